@@ -1,9 +1,9 @@
 """Marsaglia's 32-bit xorshift generator, the source of all randomness in a core."""
 
-from numba import njit
+from neurochip.golden_model.jit import compiled
 
 
-@njit(cache=True)
+@compiled()
 def xorshift(word: int) -> int:
     """The random word after `word`. The first is `Spec.random_start`."""
     word ^= (word << 13) & 0xFFFFFFFF

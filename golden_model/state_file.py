@@ -1,18 +1,22 @@
 """The state file: a NumPy `.npz` archive of integer arrays and a JSON header."""
 
+import io
 import json
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading, replacing
+from neurochip.golden_model.files import PathLike, reading
 from neurochip.golden_model.models import model_of
 from neurochip.golden_model.spec import Spec
 
@@ -33,10 +37,39 @@ _DAMAGE = (
 )
 
 
-def save_state(path: PathLike, spec: Spec, state: State) -> None:
+def state_of(state: State | PathLike | None, spec: Spec) -> State | None:
+    """What any `state=` argument stands for: a state file is read, and a state passes through."""
+    if isinstance(state, str | os.PathLike):
+        return load_state(state, spec)
+    if state is not None and not isinstance(state, Mapping):
+        raise InputError(f"state must be a state file's path, not a {type(state).__name__}")
+    return state
+
+
+def check_save(
+    path: PathLike, spec: Spec, *, force: bool = False, origin: PathLike | None = None
+) -> None:
+    """Refuse now what `save_state` would. `origin` is the file that the state grew from."""
+    force = force or _continues(Path(path), spec, origin)
+    outputs.check([path], spec.name, kind="state", force=force)
+
+
+def _continues(path: Path, spec: Spec, origin: PathLike | None) -> bool:
+    """A state that opens with `spec` is this chip's if it names no chip, or is being carried on."""
+    with suppress(InputError, OSError):
+        resumed = origin is not None and Path(origin).exists() and path.samefile(origin)
+        if path.is_file() and (resumed or not outputs.has_mark(path)):
+            load_state(path, spec)
+            return True
+    return False
+
+
+def save_state(
+    path: PathLike, spec: Spec, state: State, *, force: bool = False, origin: PathLike | None = None
+) -> None:
     """Write `state` atomically, with enough of `spec` to refuse the file elsewhere."""
     header = {"format": FORMAT_VERSION, "kind": spec.kind, "spec": spec.memory_key()}
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         # ZipInfo's fixed date makes equal states equal files.
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
         for name, array in sorted(state.items()):
@@ -44,6 +77,8 @@ def save_state(path: PathLike, spec: Spec, state: State) -> None:
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+    force = force or _continues(Path(path), spec, origin)
+    outputs.write(path, file.getvalue(), spec.name, kind="state", force=force)
 
 
 def load_state(path: PathLike, spec: Spec) -> State:

@@ -1,13 +1,14 @@
 """`neurochip.open`, and what every chip offers whichever engine runs it."""
 
+import os
 from typing import Any, Self
 
-from neurochip.golden_model.engine import Engine
+from neurochip.golden_model.engine import Engine, State
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.models import model_of
 from neurochip.golden_model.spec import Spec, load
-from neurochip.golden_model.state_file import load_state, save_state
+from neurochip.golden_model.state_file import save_state, state_of
 
 
 class Chip:
@@ -15,10 +16,15 @@ class Chip:
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         self.spec, self.engine = spec, engine
+        self.origin: PathLike | None = None
+        """The state file that it was opened from."""
 
-    def save(self, path: PathLike) -> None:
-        """Write the whole state atomically; a chip opened from it continues bit for bit."""
-        save_state(path, self.spec, self.engine.state())
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the whole state atomically; a chip opened from it continues bit for bit.
+
+        Without `force`, only a state of this chip is overwritten.
+        """
+        save_state(path, self.spec, self.engine.state(), force=force, origin=self.origin)
 
     def reset(self) -> None:
         """Return histories and the random generator to their start; keep what was learned."""
@@ -44,7 +50,7 @@ def open(
     spec: Spec | PathLike,
     engine: str = "model",
     *,
-    state: PathLike | None = None,
+    state: State | PathLike | None = None,
     port: str | None = None,
 ) -> Any:
     """A `NetworkChip`, `AutomatonChip` or `ControllerChip`, blank or from a `state` file.
@@ -52,10 +58,12 @@ def open(
     `engine` is "model" or "cxxrtl". With `port`, the board on that serial port runs the core.
     """
     spec = spec if isinstance(spec, Spec) else load(spec)
-    saved = None if state is None else load_state(state, spec)
+    saved = state_of(state, spec)
     chip = _chip_class(spec)(spec, _engine(spec, engine, port))
     if saved is not None:
         chip.engine.restore(saved)
+    if isinstance(state, str | os.PathLike):
+        chip.origin = os.path.realpath(state)
     return chip
 
 

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from neurochip.golden_model.jit import compiled
 from neurochip.golden_model.prng import xorshift
 
 Array = NDArray[Any]
@@ -32,7 +32,7 @@ class Settings(NamedTuple):
     age_every: int
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def run(
     words: tuple[Array, Array, Array, Array],
     settings: Settings,
@@ -89,7 +89,7 @@ def run(
         results[3, t], results[4, t] = surprise, lead
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def select_rows(history: Array, taps: Array, keys: Array, rows: Array) -> None:
     """The row that each tap picks. A hash is the xor of the keys of the bits that are set."""
     for k in range(len(taps)):
@@ -106,7 +106,7 @@ def select_rows(history: Array, taps: Array, keys: Array, rows: Array) -> None:
         rows[k] = EMPTY if newest == EMPTY else tap.first_row + row
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def add_rows(weights: Array, rows: Array, scores: Array) -> None:
     """score[j] = the sum over the taps of the weight from the tap's row to j."""
     for j in range(len(scores)):
@@ -118,7 +118,7 @@ def add_rows(weights: Array, rows: Array, scores: Array) -> None:
                 scores[j] += weights[row, j]
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def winner(scores: Array, random: int) -> tuple[int, int]:
     """The symbol with the highest score, and that score. Of the tied, least j xor r wins."""
     flip = np.int32(random & 0x1FFFF)
@@ -130,7 +130,7 @@ def winner(scores: Array, random: int) -> tuple[int, int]:
     return int(least ^ flip), int(best)
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def _silent_taps(weights: Array, rows: Array, symbol: int) -> int:
     """How many taps have a row, and no weight from it to `symbol`."""
     count = 0
@@ -140,7 +140,7 @@ def _silent_taps(weights: Array, rows: Array, symbol: int) -> int:
     return count
 
 
-@njit(cache=True, forceinline=True)
+@compiled(forceinline=True)
 def _add(weights: Array, rows: Array, symbol: int, step: int, weight_max: int) -> None:
     """Move every tap's weight to `symbol` by `step`, within 0 and `weight_max`."""
     for k in range(len(rows)):
@@ -148,7 +148,7 @@ def _add(weights: Array, rows: Array, symbol: int, step: int, weight_max: int) -
             weights[rows[k], symbol] = min(max(weights[rows[k], symbol] + step, 0), weight_max)
 
 
-@njit(cache=True)
+@compiled()
 def _age(weights: Array, taps: Array, counters: Array, age_every: int) -> None:
     """After every `age_every` learning ticks, the next row of each tap loses 1 throughout."""
     counters[AGE_PHASE] = (counters[AGE_PHASE] + 1) % age_every

@@ -15,7 +15,7 @@ each round settles at least one more, and the end is the one solution of the equ
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
@@ -51,7 +51,7 @@ EVEN = np.uint64(0x5555555555555555)
 LONG_AGO = -(1 << 20)
 
 # Nothing compiled here allocates, and reference counting would cost more than the arithmetic.
-stage = njit(cache=True, nogil=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
+stage = compiled(nogil=True, forceinline=True, _nrt=False)
 
 
 @stage

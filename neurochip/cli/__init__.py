@@ -6,6 +6,7 @@ import pkgutil
 import signal
 import sys
 from contextlib import suppress
+from contextvars import copy_context
 from importlib import import_module
 from typing import NoReturn
 
@@ -42,7 +43,8 @@ def main() -> NoReturn:
 def run_command(arguments: list[str]) -> int:
     """Run a command, and turn every expected failure into a message and an exit status."""
     try:
-        return cli.main(arguments, prog_name="neurochip", standalone_mode=False) or 0
+        # In its own context, so that --force ends with the command.
+        return copy_context().run(cli.main, arguments, "neurochip", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return _fail(arguments, error.format_message(), 2, shown=True)

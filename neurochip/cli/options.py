@@ -2,12 +2,15 @@
 
 import json
 import os
+import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from neurochip.flow.devices import DEFAULT_DEVICE, DEVICES
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,28 +22,32 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 MAX_TICKS = 10**12
 
 
-def _check_save(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
-    """Refuse now, rather than after a long run, and never overwrite a file of another kind."""
-    if path is not None:
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(f"{path}: cannot write it: {folder} is not a writable folder")
-        if path.exists() and path.stat().st_size:
-            with path.open("rb") as file:
-                if b"neurochip.json" not in file.read(64):
-                    raise InputError(f"{path}: is not a state file, so it will not be overwritten")
-    return path
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def force_option(command: Command) -> Command:
+    """`--force`, which reaches every write by itself: the command gets no argument for it."""
+    if any(param.name == "force" for param in getattr(command, "__click_params__", [])):
+        return command
+    return click.option(
+        "--force",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda _context, _option, force: outputs.forced.set(force),
+        help="Overwrite even what is edited, or is not this chip's.",
+    )(command)
+
+
+def writes(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that names an output. It brings `--force` with it."""
+    return lambda command: click.option(*names, **settings)(force_option(command))
 
 
 spec_argument = click.argument("spec_path", metavar="SPEC", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 state_option = click.option("--state", type=FILE, help="Start from this learned state.")
-save_option = click.option(
-    "--save", type=FILE, callback=_check_save, help="Keep the state in this file."
-)
-output_option = click.option(
-    "-o", "--output", type=FOLDER, default="build", help="Folder to write into."
-)
+save_option = writes("--save", type=FILE, help="Keep the state in this file.")
+output_option = writes("-o", "--output", type=FOLDER, default="build", help="Folder to write into.")
 device_option = click.option(
     "--device",
     type=click.Choice(list(DEVICES), case_sensitive=False),
@@ -57,13 +64,39 @@ port_option = click.option("--port", help="Run on the board at this serial port 
 
 
 def load_spec(path: Path, kind: str | None = None) -> "Spec":
-    """The spec, which must be of `kind` if one is given."""
+    """The spec, which must be of `kind` if one is given. A bad `--save` is refused here, early."""
     from neurochip.golden_model.spec import load
 
     spec = load(path)
     if kind is not None and spec.kind != kind:
         raise InputError(f"{path}: this command needs [{kind}], but the spec is [{spec.kind}]")
+    given = _given()
+    if given.get("save"):
+        from neurochip.golden_model.state_file import check_save
+
+        outputs.check_distinct(given.get(name) for name in ("save", "output", "report"))
+        check_save(given["save"], spec, origin=given.get("state"))
     return spec
+
+
+def _given() -> dict[str, Any]:
+    context = click.get_current_context(silent=True)
+    return context.params if context else {}
+
+
+def show(pieces: Iterable[str]) -> None:
+    """Print text as it is made. If the reader leaves, as `head` does, `--save` still gets it all.
+
+    Making the text is what runs the chip, so the rest is then made and thrown away.
+    """
+    for piece in pieces:
+        try:
+            click.echo(piece, nl=False, color=True)  # `color` spares a search for escape codes.
+        except BrokenPipeError:
+            if not _given().get("save"):
+                raise
+            with Path(os.devnull).open("w") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def read_state(path: Path | None, spec: "Spec") -> "State | None":
@@ -77,6 +110,6 @@ def read_state(path: Path | None, spec: "Spec") -> "State | None":
 
 def finish(as_json: bool, result: dict[str, Any], text: str, *, passed: bool = True) -> None:
     """Print a command's result in the form asked for, and exit with 1 if its check failed."""
-    click.echo(json.dumps(result, default=str) if as_json else text)
+    show([(json.dumps(result, default=str) if as_json else text) + "\n"])
     if not passed:
         raise click.exceptions.Exit(1)

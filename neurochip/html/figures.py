@@ -10,8 +10,9 @@ from typing import Any
 import matplotlib
 import matplotlib.figure
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, replacing
+from neurochip.golden_model.files import PathLike
 
 INK, MUTED, PALE = "#1f2933", "#7b8794", "#d9dee3"
 BLUE, ORANGE, GREEN = "#1f6fb2", "#d9680f", "#2a8a5b"
@@ -45,20 +46,21 @@ def styled() -> Iterator[None]:
 class Figure(matplotlib.figure.Figure):
     """A figure as wide as a report, which a notebook shows without any set-up."""
 
+    chip = ""
+    """The name of the chip that it is about."""
+
     def __init__(self, height_inches: float) -> None:
         super().__init__((WIDTH_INCHES, height_inches), layout="constrained")
 
     def svg(self) -> str:
         return self._drawn("svg").decode()
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write it atomically as PNG, SVG or PDF, by the file's suffix."""
         suffix = Path(path).suffix.lower().lstrip(".")
         if suffix not in ("png", "svg", "pdf"):
             raise InputError(f"{path}: a figure is saved as .png, .svg or .pdf")
-        drawn = self._drawn(suffix)
-        with replacing(path) as file:
-            file.write(drawn)
+        outputs.write(path, self._drawn(suffix), self.chip, force=force)
 
     @styled()
     def _drawn(self, kind: str) -> bytes:

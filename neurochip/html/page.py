@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
-from neurochip.golden_model.files import PathLike, write_text
+from neurochip.golden_model import outputs
+from neurochip.golden_model.files import PathLike
 
 if TYPE_CHECKING:
     from neurochip.html.figures import Figure
@@ -18,17 +19,22 @@ if TYPE_CHECKING:
 class Page(str):
     """A whole HTML document. A notebook shows it in a frame, so that its style stays its own."""
 
-    def save(self, path: PathLike) -> Path:
-        return write_text(path, self)
+    chip = ""
+    """The name of the chip that it is about."""
+
+    def save(self, path: PathLike, *, force: bool = False) -> Path:
+        return outputs.write(path, self, self.chip, force=force)
 
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 80vh; border: 0"
         return f'<iframe title="Report" sandbox style="{style}" srcdoc="{escape(self)}"></iframe>'
 
 
-def render(template: str, **context: Any) -> Page:
+def render(template: str, chip: str = "", /, **context: Any) -> Page:
     """Fill a template, named from the package's root, that extends "html/page.html"."""
-    return Page(_environment().get_template(template).render(context))
+    page = Page(_environment().get_template(template).render(context))
+    page.chip = chip
+    return page
 
 
 @cache
