@@ -19,6 +19,8 @@ from numba import types
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
+from neurochip.golden_model.jit import compiled
+
 Array = NDArray[Any]
 Word = Any
 uint64: Any = types.uint64  # An unsigned index also spares numba its check for negative ones.
