@@ -1,15 +1,15 @@
-# `make demo` and `make test` set up all that they need: a virtual environment, and Icarus Verilog.
+# `make demo` and `make test` set up all that they need: Python, a virtual environment and Icarus Verilog.
 PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/verilator/bin:$(PATH)
 
-.PHONY: demo test lint benchmarks icarus compiler verilator clean
+.PHONY: demo test lint benchmarks icarus compiler verilator libpython simulator clean
 
-demo: $(VENV)/user icarus
+demo: $(VENV)/user simulator
 	$(VENV)/bin/neurochip new word demo
 	$(VENV)/bin/neurochip build demo/chip.toml -o demo/build
 
-test: $(VENV)/developer icarus compiler verilator
+test: $(VENV)/developer libpython icarus compiler verilator
 	$(VENV)/bin/pytest -n auto --dist worksteal
 
 lint: $(VENV)/developer
@@ -18,22 +18,27 @@ lint: $(VENV)/developer
 	$(VENV)/bin/mypy
 
 # DATA is the folder with the public data sets; see docs/performance.md.
-benchmarks: $(VENV)/developer icarus compiler verilator
+benchmarks: $(VENV)/developer libpython icarus compiler verilator
 	$(VENV)/bin/python -m benchmarks $(DATA)
 
-$(VENV)/bin/python:
+# Not bin/python: a `venv` that fails for want of ensurepip leaves that behind.
+$(VENV)/bin/pip:
+	@PYTHON="$(PYTHON)" sh scripts/install-tool.sh python
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/user: pyproject.toml constraints.txt | $(VENV)/bin/python
+$(VENV)/user: pyproject.toml constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e .
 	touch $@
 
-$(VENV)/developer: pyproject.toml constraints.txt | $(VENV)/bin/python
+$(VENV)/developer: pyproject.toml constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/user
 
 icarus compiler verilator:
 	@sh scripts/install-tool.sh $@
+
+libpython simulator: | $(VENV)/user
+	@PYTHON=$(VENV)/bin/python sh scripts/install-tool.sh $@
 
 clean:
 	rm -rf $(VENV) .tools build dist demo *.egg-info

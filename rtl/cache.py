@@ -1,8 +1,10 @@
 """Folders of build products, named by a hash of all that went into them."""
 
+import atexit
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,9 +23,34 @@ from neurochip.golden_model.errors import ToolError
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
+def user_cache(program: str) -> Path:
+    """A program's cache folder in the user's home, or failing that among the temporary files."""
+    with suppress(OSError, RuntimeError):
+        folder = Path(platformdirs.user_cache_dir(program, appauthor=False))
+        if folder.is_absolute():  # With no home folder at all, "~" stays as it is.
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return _homeless_cache() / program
+
+
+@cache
+def _homeless_cache() -> Path:
+    """Cached programs get run, so the folder must be one that no other user can write to."""
+    folder = Path(tempfile.gettempdir()) / f"neurochip-cache-{os.getuid()}"
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+        if (found.st_uid, found.st_mode) == (os.getuid(), stat.S_IFDIR | 0o700):
+            return folder
+    folder = Path(tempfile.mkdtemp(prefix="neurochip-cache-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 def cache_root() -> Path:
     """`NEUROCHIP_CACHE`, or the user's cache folder."""
-    root = Path(os.environ.get("NEUROCHIP_CACHE") or platformdirs.user_cache_dir("neurochip"))
+    root = Path(os.environ.get("NEUROCHIP_CACHE") or user_cache("neurochip"))
     try:
         root.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,7 +1,7 @@
 """The one bench: plays a stimulus on a simulated core and on its model, and compares them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,11 @@ from neurochip.sim.axi_adapter import core_as_seen
 from neurochip.sim.compare import compare_state, compare_trace, latencies
 from neurochip.sim.device import Device
 from neurochip.sim.report import CosimReport, Mismatch
-from neurochip.sim.stimulus import Control, Stimulus
+from neurochip.sim.stimulus import Control, Preset, Stimulus, watch_of
 from neurochip.sim.waveform import write_waveform
 
 _LONGEST_GAP = 48
+_SETTLING_CLOCKS = 2  # For a poked value to land, and for registers that follow it.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Job:
     waveform: Path | None
     state_names: dict[str, str] | None
     """Where the state is in the Verilog; None for a netlist, whose ports alone are compared."""
+    writable: frozenset[str] = frozenset()
+    """Those of `state_names` that a `Preset` may overwrite."""
 
 
 class Bench:
@@ -50,6 +53,7 @@ class Bench:
             self.model.restore(job.state)
             self.model.reset()
         self.report = CosimReport(job.simulator, job.seed)
+        self._watch, self._rewired = watch_of(job.spec, self.core.columns), False
         self._covered: Counter[str] = Counter()
         self._gap_rng = np.random.default_rng([job.seed, 1])
         self._nothing = np.zeros((0, 1), np.uint32)
@@ -72,16 +76,24 @@ class Bench:
             if isinstance(step, Spec):
                 reply = None
                 self._rewire(step)
+            elif isinstance(step, Preset):
+                reply = self._preset(step.state)
+            elif step is Control.PROGRESS:
+                reply = self._watch, self._model_state()
             else:
                 reply = self._control(step) if isinstance(step, Control) else self._batch(step)
             progress(report.ticks - before)
         report.coverage = report.coverage | self._covered
+        report.outputs_changed = self._watch.outputs_changed
+        report.not_verified = [] if report.mismatches else self._watch.not_verified()
         return report
 
     def _batch(self, words: Words) -> Words:
         payloads = self.core.encode(words)
         gaps = self._gaps(len(payloads))
         expected = self.model.process(words)
+        if not self._rewired:
+            self._watch.see_results(expected)
         if self._repeat:  # This time words follow at once, and must wait for `i_ready`.
             self.device.pulse(self._repeat.value, self._nothing)
             self._repeat = None
@@ -135,8 +147,7 @@ class Bench:
     def _pulse(self, control: Control, doomed: Payloads) -> None:
         if not self.report.mismatches:
             self.device.pulse(control.value, doomed)
-            trace = self.device.stream(self._nothing, np.zeros(0, np.int32))
-            self._fail(compare_trace(self.core, trace, {}, 0), self.report.ticks)
+            self._rest()
             self._covered["resets" if control is Control.RESET else "forgets"] += 1
 
     def _rewire(self, spec: Spec) -> None:
@@ -145,9 +156,64 @@ class Bench:
         width = len(self.core.config_word.as_value())
         self.device.configure(from_integers(self.core.configuration(), width))
         self._covered["rewirings"] += 1
+        self._rewired = True
+
+    def _preset(self, arrays: State) -> bool:
+        """Start both sides from another state, if the Verilog lets its stores be overwritten."""
+        before, names = self._check_state(), self.job.state_names
+        if names is None or self.report.mismatches:
+            return False
+        old, new = self._peek_rows(names), self.core.pack(before | arrays)
+        was = self.core.pack(before)
+        # Only the rows that change: others may hold bits that the model knows nothing of.
+        new = {
+            name: [n if n != w else o for o, w, n in zip(rows, was[name], new[name], strict=True)]
+            if was[name] != new[name]
+            else rows
+            for name, rows in old.items()
+        }
+        cells = list(self._differing_cells(old, new))
+        if not self.job.writable.issuperset(name for name, *_ in cells):
+            return False
+        self._poke([(names[name], row, value) for name, row, _, value in cells])
+        if self._peek_rows(names) != new:  # The simulator has optimised a register away.
+            self._poke([(names[name], row, value) for name, row, value, _ in cells])
+            return False
+        self.model.restore(before | arrays)
+        self._repeat = None  # A second `forget` would undo it.
+        self._covered["starts from a preset state"] += 1
+        return True
+
+    def _differing_cells(self, old: Rows, new: Rows) -> Iterator[tuple[str, int | None, int, int]]:
+        """The Verilog name, the row if it is a RAM's, and the old and the new value."""
+        for store in self.core.stores:
+            for row, (was, now) in enumerate(zip(old[store.name], new[store.name], strict=True)):
+                if was != now and isinstance(store, Registers):
+                    yield store.rows[row].name, None, was, now
+                elif was != now and isinstance(store, Ram):
+                    for name, bits in store.slices.items():
+                        mask = (1 << bits.stop - bits.start) - 1
+                        yield name, row, was >> bits.start & mask, now >> bits.start & mask
+
+    def _poke(self, cells: list[tuple[str, int | None, int]]) -> None:
+        for cell in cells:
+            self.device.poke(*cell)
+        for _ in range(_SETTLING_CLOCKS):
+            self._rest()
+
+    def _rest(self) -> None:
+        """Run for a clock, or until the core is idle. It must give no result."""
+        trace = self.device.stream(self._nothing, np.zeros(0, np.int32))
+        self._fail(compare_trace(self.core, trace, {}, 0), self.report.ticks)
+
+    def _model_state(self) -> State:
+        state = self.model.state()
+        if not self._rewired:
+            self._watch.see_state(state)
+        return state
 
     def _check_state(self) -> State:
-        state = self.model.state()
+        state = self._model_state()
         if self.job.state_names is not None and not self.report.mismatches:
             hardware = self.core.unpack(self._peek_rows(self.job.state_names))
             self._fail(compare_state(hardware, state, max(self.report.ticks - 1, 0)), 0)

@@ -44,6 +44,9 @@ class CocotbDevice:
     def peek(self, name: str, rows: int | None) -> list[int]:
         return resume(self._peek)(name, rows)
 
+    def poke(self, name: str, row: int | None, value: int) -> None:
+        resume(self._poke)(name, row, value)
+
     async def _tick(self) -> dict[str, str]:
         """Wait for a clock edge, and return the outputs as they stood before it."""
         await self._edge
@@ -104,6 +107,16 @@ class CocotbDevice:
             raise InputError(f"{name} is undefined in the simulated Verilog")
         return [int(text, 2) for text in texts]
 
+    async def _poke(self, name: str, row: int | None, value: int) -> None:
+        handle = reduce(getitem, name.split(), self.dut)
+        (handle if row is None else handle[row]).value = value
+
+
+def _leave(outcome: object, work: Path) -> None:
+    """By a rename, so that a simulator that is killed now leaves no half of it."""
+    (work / "draft").write_bytes(pickle.dumps(outcome))
+    (work / "draft").rename(work / OUTCOME)
+
 
 def _check_ports(dut: Any, core: Core) -> None:
     for port in ports_of(core):
@@ -128,7 +141,7 @@ async def hardware_matches_model(dut: Any) -> None:
             bench = Bench(job, CocotbDevice(dut, core))
             report = await bridge(bench.run)(lambda ticks: progress.truncate(bench.report.ticks))
     except NeurochipError as error:
-        (work / OUTCOME).write_bytes(pickle.dumps(error))
+        _leave(error, work)
         raise
-    (work / OUTCOME).write_bytes(pickle.dumps(report))
+    _leave(report, work)
     assert not report.mismatches, report.first_mismatch

@@ -61,7 +61,7 @@ def build(verilog: Verilog, simulator: str) -> Path:
     def compile_design(work: Path) -> None:
         log.info("Building %s in %s", verilog.name, simulator)
         (work / "top.v").write_bytes(verilog.text.encode())
-        with suppress(RuntimeError, SystemExit):
+        try:
             _runner(simulator).build(
                 sources=[work / "top.v"],
                 hdl_toplevel=verilog.name,
@@ -70,6 +70,8 @@ def build(verilog: Verilog, simulator: str) -> Path:
                 timescale=("1ns", "1ps"),
                 log_file=work / "build.log",
             )
+        except (RuntimeError, SystemExit):  # A compiler that was killed may leave half a product.
+            raise _failure(simulator, work / "build.log") from None
         product = work / "objects" / ("sim.vvp" if simulator == "icarus" else verilog.name)
         if not product.exists():
             raise _failure(simulator, work / "build.log")
@@ -106,4 +108,6 @@ def _runner(simulator: str) -> Runner:
 
 def _failure(simulator: str, log_file: Path) -> ToolError:
     lines = log_file.read_text(errors="replace").splitlines() if log_file.exists() else []
-    return ToolError("\n  ".join([f"{simulator} failed:", *lines[-25:]]))
+    return ToolError(
+        "\n  ".join([f"{simulator} failed or was killed before it finished:", *lines[-25:]])
+    )

@@ -1,12 +1,18 @@
 """Co-simulation: the exported Verilog against the golden model, in any simulator."""
 
 import logging
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
+from neurochip.golden_model.errors import CheckFailed
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.export import Verilog, export_top
 from neurochip.sim import axi_adapter
 from neurochip.sim.bench import Bench, Job
@@ -25,20 +31,24 @@ def cosimulate(
     ticks: int | None = None,
     stimulus: Stimulus = default_stimulus,
     seed: int | None = None,
-    state: State | None = None,
+    state: State | PathLike | None = None,
     verilog: Verilog | None = None,
     compare_state: bool = True,
-    waveform: Path | None = None,
+    waveform: PathLike | None = None,
+    force: bool = False,
 ) -> CosimReport:
     """Compare every output on every clock, the latency and the state.
 
     `verilog` stands in for a fresh export; it must have `state` built in. A netlist has lost
     the names of its state, and needs `compare_state=False`. A mismatch writes `waveform`.
+    `state` may be a state file. A stimulus with no word in it raises `CheckFailed`.
     """
+    state = state_of(state, spec)
+    outputs.check([waveform], spec.name, force=force)
     simulator = simulator or default_simulator()
     simulator_version(simulator)
     verilog = verilog or export_top(spec, state=state)
-    names = state_names(verilog.text)
+    names, writable = state_names(verilog.text), frozenset(state_names(verilog.text, "reg"))
     if spec.bus:
         verilog = axi_adapter.adapted(spec, verilog)
         names = {own: f"{axi_adapter.INSTANCE} {name}" for own, name in names.items()}
@@ -49,12 +59,27 @@ def cosimulate(
         ticks=ticks,
         seed=spec.seed if seed is None else seed,
         simulator=simulator,
-        waveform=waveform.resolve() if waveform else None,
+        waveform=None,
         state_names=names if compare_state else None,
+        writable=writable,
     )
+    # The bench may run in the simulator's process, so the user's file is written from here.
+    with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
+        draft = Path(folder) / "mismatch.vcd"
+        report = _run(replace(job, waveform=draft if waveform else None), verilog)
+        if waveform and report.waveform:
+            written = outputs.write(waveform, draft.read_bytes(), spec.name, force=force)
+            report.waveform = str(written.resolve())
+    if not report.ticks and not report.mismatches:
+        raise CheckFailed("the co-simulation compared no tick, as its input has none")
+    return report
+
+
+def _run(job: Job, verilog: Verilog) -> CosimReport:
+    spec, simulator = job.spec, job.simulator
     log.info("Co-simulating %s in %s", spec.name, simulator)
     hidden = None if log.isEnabledFor(logging.INFO) else True  # None: only on a terminal.
-    with tqdm(total=ticks, unit=" ticks", leave=False, delay=1, disable=hidden) as bar:
+    with tqdm(total=job.ticks, unit=" ticks", leave=False, delay=1, disable=hidden) as bar:
         if simulator == "cxxrtl":
             from neurochip.sim.cxxrtl import CxxrtlDevice
 

@@ -15,7 +15,7 @@ from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
 from neurochip.rtl.export import Verilog, export_core
 from neurochip.rtl.ports import ports_of
-from neurochip.rtl.words import Payloads, lanes, to_integers
+from neurochip.rtl.words import Payloads, from_integers, lanes, to_integers
 from neurochip.sim.cxxrtl_build import compile_library
 from neurochip.sim.device import Trace, hung
 
@@ -63,6 +63,9 @@ class CxxrtlDevice:
             raise InputError(f"the Verilog's {name} is smaller than the spec's")
         return to_integers(np.ctypeslib.as_array(start, (rows or 1, lanes(width))))
 
+    def poke(self, name: str, row: int | None, value: int) -> None:
+        self._call("poke", _c_string(name), row or 0, from_integers([value], self._find(name)[1]))
+
     def set_input(self, name: str, value: int) -> None:
         """Hold an input that the bench does not drive, of up to 32 bits."""
         self._find(name)[0][0] = value
@@ -76,7 +79,7 @@ class CxxrtlDevice:
 
     def _find(self, name: str) -> tuple[Any, int, int]:
         shape = np.zeros(2, np.int64)
-        start = self._call("find", np.frombuffer(name.encode() + b"\0", np.uint8), shape)
+        start = self._call("find", _c_string(name), shape)
         return start, int(shape[0]), int(shape[1])
 
     def _call(self, function: str, *arguments: NDArray[Any] | int) -> Any:
@@ -85,6 +88,10 @@ class CxxrtlDevice:
             for a in arguments
         ]
         return getattr(self._library, function)(self._handle, *converted)
+
+
+def _c_string(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(text.encode() + b"\0", np.uint8)
 
 
 class CxxrtlEngine:

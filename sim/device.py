@@ -46,13 +46,16 @@ class Device(Protocol):
         A space follows the name of an instance.
         """
 
+    def poke(self, name: str, row: int | None, value: int) -> None:
+        """Overwrite a register (`row` is None) or a row of a RAM, while the core is idle."""
+
 
 def hung(words_left: bool) -> tuple[str, str, str]:
     """The fault of a core that stopped taking words, or never came to rest."""
     return "i_ready" if words_left else "idle", "0 for ever", "1"
 
 
-def state_names(verilog: str) -> dict[str, str]:
+def state_names(verilog: str, declared_as: str = "reg|wire") -> dict[str, str]:
     """The flattened name of each register and RAM of a store, by its own `state_...` name."""
-    declared = r"^\s*(?:reg|wire)\s+(?:\[\d+:\d+\]\s+)?((?:\w+?__)?(state_\w+))\s*[;=\[]"
+    declared = rf"^\s*(?:{declared_as})\s+(?:\[\d+:\d+\]\s+)?((?:\w+?__)?(state_\w+))\s*[;=\[]"
     return {own: name for name, own in re.findall(declared, verilog, re.MULTILINE)}

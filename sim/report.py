@@ -33,3 +33,11 @@ class CosimReport:
     latency_cycles: int = 0
     """The longest that was seen."""
     coverage: dict[str, int] = field(default_factory=dict)
+    outputs_changed: int = 0
+    not_verified: list[str] = field(default_factory=list)
+    """The outputs that never changed, and the learning that never happened."""
+
+    @property
+    def passed(self) -> bool:
+        """A run in which no output changed is inconclusive: constants would have matched too."""
+        return not self.mismatches and self.outputs_changed > 0

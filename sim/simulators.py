@@ -26,9 +26,17 @@ def install_command(debian: str, fedora: str, brew: str) -> str:
     return f"sudo dnf install {fedora}" if shutil.which("dnf") else f"sudo apt-get install {debian}"
 
 
+@cache
+def has_libpython() -> bool:
+    """cocotb loads Python into the simulator. Debian's `python3` comes without that library."""
+    from find_libpython import find_libpython
+
+    return bool(os.environ.get("LIBPYTHON_LOC") or find_libpython())
+
+
 def default_simulator() -> str:
-    """Icarus, which also shows undefined values; without it, CXXRTL."""
-    if shutil.which("iverilog"):
+    """Icarus, which also shows undefined values; where cocotb cannot drive it, CXXRTL."""
+    if shutil.which("iverilog") and (has_libpython() or not compiler()):
         return "icarus"
     if compiler():
         return "cxxrtl"
@@ -48,6 +56,13 @@ def simulator_version(simulator: str) -> str:
     }[simulator]
     if not shutil.which(program):
         raise ToolError(f"{simulator} needs {program}, which is not installed; run: {command}")
+    if simulator != "cxxrtl" and not has_libpython():
+        python = "python{}.{}".format(*sys.version_info)
+        remedy = install_command(f"lib{python}", "python3-libs", "python")
+        raise ToolError(
+            f"{simulator} needs Python's shared library, which is not installed; run: {remedy}\n"
+            "With a C++ compiler, the simulator cxxrtl works without it."
+        )
     version = run_program([program, flag], Path.cwd()).splitlines()[0]
     if simulator == "verilator":
         number = tuple(int(part) for part in re.findall(r"\d+", version)[:2])

@@ -18,12 +18,13 @@ from neurochip.bundle.vectors import golden_vectors
 from neurochip.flow.devices import DEFAULT_DEVICE, device_named
 from neurochip.flow.estimate import estimate
 from neurochip.flow.verilog import write_verilog
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading, replacing
+from neurochip.golden_model.files import PathLike, reading
 from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.state_file import load_state
-from neurochip.rtl.cache import cached, source_digest
+from neurochip.golden_model.state_file import state_of
+from neurochip.rtl.cache import cached, source_digest, state_digest
 from neurochip.rtl.top import Top
 from neurochip.sim.cosim import cosimulate
 from neurochip.sim.report import CosimReport
@@ -41,38 +42,32 @@ def build(
     spec: Spec,
     folder: PathLike,
     *,
-    state: PathLike | None = None,
+    state: State | PathLike | None = None,
     device: str = DEFAULT_DEVICE,
     method: str = "synth",
     simulator: str | None = None,
     ticks: int | None = None,
     clock_mhz: float | None = None,
+    force: bool = False,
 ) -> Build:
-    """Write the bundle into `folder`, even if a check fails. `state` is a file to build in."""
+    """Write the bundle into `folder`, even if a check fails. `state` is built in."""
     if clock_mhz is not None and not 0.001 <= clock_mhz <= 10_000:
         raise InputError(f"the clock must be from 0.001 to 10,000 MHz, not {clock_mhz:g}")
     simulator, device = simulator or default_simulator(), device_named(device).name
     order = _Order(spec, state, device, method, simulator, ticks, clock_mhz)
+    files = {role: Path(folder) / (spec.name + file.ending) for role, file in FILES.items()}
+    outputs.check(files.values(), spec.name, force=force)
     bundle = cached("bundle", order.key(), order.fill)
     found = TypeAdapter(Build).validate_json((bundle / _FOUND).read_bytes())
 
-    files = {role: Path(folder) / (spec.name + file.ending) for role, file in FILES.items()}
     waveform = Path(folder) / (spec.name + _WAVEFORM)
     if found.cosim.waveform:
         files["waveform"], found.cosim.waveform = waveform, str(waveform)
-    for path in files.values():
-        _copy(bundle / path.name, path)
+    contents = {path: (bundle / path.name).read_bytes() for path in files.values()}
+    outputs.write_all(contents, spec.name, force=force)
     if not found.cosim.waveform:
-        waveform.unlink(missing_ok=True)  # One from an earlier build would now mislead.
+        outputs.remove(waveform, spec.name)  # One from an earlier build would now mislead.
     return replace(found, files=files)
-
-
-def _copy(source: Path, target: Path) -> None:
-    """A file that has not changed keeps its date, so that users' own builds stay fresh."""
-    content = source.read_bytes()
-    if not (target.is_file() and target.read_bytes() == content):
-        with replacing(target) as file:
-            file.write(content)
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class _Order:
     """What was asked for. Keys use the state file's bytes, since loading it loads the model."""
 
     spec: Spec
-    state_path: PathLike | None
+    given_state: State | PathLike | None
     device: str
     method: str
     simulator: str
@@ -104,7 +99,7 @@ class _Order:
         golden = golden_vectors(top.core, state)
         write_sources(top, golden, clock, work)
         bench_passed = run_bench(spec.name, work) if self.simulator == "icarus" else None
-        found = Build(report, cost, clock, golden.ticks, bench_passed)
+        found = Build(report, cost, clock, golden.ticks, bench_passed, golden.not_verified)
         write_datasheet(top, found, work, preloaded=state is not None)
         (work / _FOUND).write_bytes(TypeAdapter(Build).dump_json(found))
 
@@ -128,13 +123,14 @@ class _Order:
 
     @cached_property
     def _cosim_key(self) -> object:
-        state = None
-        if self.state_path is not None:
-            with reading(self.state_path), Path(self.state_path).open("rb") as file:
+        if self.given_state is None or isinstance(self.given_state, dict):
+            state = state_digest(self.given_state)
+        else:
+            with reading(self.given_state), Path(self.given_state).open("rb") as file:
                 state = hashlib.file_digest(file, "sha256").hexdigest()
         tools = simulator_version(self.simulator), metadata.version("cocotb")
         return source_digest(_SIM), self.spec.digest, state, self.simulator, self.ticks, tools
 
     @cached_property
     def _state(self) -> State | None:
-        return None if self.state_path is None else load_state(self.state_path, self.spec)
+        return state_of(self.given_state, self.spec)

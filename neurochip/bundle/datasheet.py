@@ -24,6 +24,7 @@ def write_datasheet(top: Top, found: Build, folder: Path, *, preloaded: bool) ->
     facts = facts_of(top)
     page = render(
         "bundle/templates/datasheet.html",
+        top.core.spec.name,
         **facts,
         found=found,
         preloaded=preloaded,

@@ -17,6 +17,7 @@ class Build:
     clock: Constraint
     bench_ticks: int
     bench_passed: bool | None
+    bench_not_verified: list[str] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     """The files that were written, by role."""
 
@@ -26,5 +27,5 @@ class Build:
 
     @property
     def passed(self) -> bool:
-        right = not self.cosim.mismatches and self.bench_passed is not False
+        right = self.cosim.passed and self.bench_passed is not False
         return right and self.estimate.fits and not self.misses_clock

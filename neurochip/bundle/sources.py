@@ -10,7 +10,6 @@ from typing import Any, Self
 import jinja2
 
 from neurochip.bundle import vectors
-from neurochip.flow.synthesis import SYNTHESIS
 from neurochip.golden_model.errors import ToolError
 from neurochip.rtl.bus import registers
 from neurochip.rtl.header import timing_of
@@ -35,7 +34,6 @@ FILES = {
     "datasheet": BundleFile(".html", "This datasheet"),
     "instance": BundleFile("_instance.vh", "An instantiation to copy into your design"),
     "constraint": BundleFile(".sdc", "The clock constraint"),
-    "ice40": BundleFile("_ice40.ys", "A Yosys script that keeps an iCE40's RAM contents whole"),
     "header": BundleFile(".h", "Fields and registers for C and C++"),
     "bench": BundleFile("_tb.v", "A self-checking bench that holds its golden vectors"),
     "waivers": BundleFile(".vlt", "Verilator's lint waivers, each with its reason"),
@@ -88,7 +86,6 @@ def write_sources(top: Top, golden: vectors.Vectors, clock: Constraint, folder: 
     )
     environment.filters["comment"] = _comment
     facts: dict[str, Any] = facts_of(top) | {"golden": golden, "actions": vectors, "clock": clock}
-    facts["ice40_synthesis"] = SYNTHESIS["ice40"].format(top=facts["name"])
     for role in _TEMPLATED:
         text = environment.get_template(f"{role}.j2").render(facts)
         (folder / facts["files"][role]).write_bytes(text.encode())
@@ -105,9 +102,8 @@ def run_bench(name: str, folder: Path) -> bool:
     """Whether the bundle's own bench passes in Icarus."""
     sources = [name + FILES[role].ending for role in ("bench", "verilog")]
     run_program(["iverilog", "-g2005", "-o", "bench.vvp", *sources], folder)
-    try:
-        return "PASS" in run_program(["vvp", "-n", "bench.vvp"], folder)
-    except ToolError:
-        return False
-    finally:
-        (folder / "bench.vvp").unlink()
+    output = run_program(["vvp", "-n", "bench.vvp"], folder, check=False)
+    (folder / "bench.vvp").unlink()
+    if "FAIL: " not in output and "PASS: " not in output:  # vvp exits with 0 after a SIGTERM.
+        raise ToolError(f"vvp stopped before the bundle's bench had a verdict\n{output}".strip())
+    return "FAIL: " not in output

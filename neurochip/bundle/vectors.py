@@ -9,7 +9,7 @@ from neurochip.golden_model.models import model_of
 from neurochip.golden_model.spec import Spec
 from neurochip.rtl.core import Core
 from neurochip.rtl.words import to_integers
-from neurochip.sim.stimulus import Control, default_stimulus
+from neurochip.sim.stimulus import Control, Preset, default_stimulus, watch_of
 
 WORD, RESET, FORGET = range(3)
 _MOST_TICKS, _FEWEST_TICKS = 1000, 20
@@ -22,6 +22,7 @@ class Vectors:
 
     steps: list[tuple[int, int]] = field(default_factory=list)
     results: list[tuple[bool, int]] = field(default_factory=list)
+    not_verified: list[str] = field(default_factory=list)
 
     @property
     def ticks(self) -> int:
@@ -36,15 +37,19 @@ def golden_vectors(core: Core, state: State | None) -> Vectors:
         model.reset()
     ticks = max(_FEWEST_TICKS, min(_MOST_TICKS, _CLOCKS // core.clocks_per_tick))
     script = default_stimulus(spec, ticks, np.random.default_rng(spec.seed))
+    watch = watch_of(spec, core.columns)
     reply: object = None
     while True:
         try:
             step = script.send(reply)
         except StopIteration:
+            watch.see_state(model.state())
+            vectors.not_verified = watch.not_verified()
             return vectors
-        if isinstance(step, Spec):
-            reply = False  # The bench loads no other network.
+        if isinstance(step, Spec | Preset):
+            reply = False  # The bench has only the ports, and loads no other network.
         elif isinstance(step, Control):
+            watch.see_state(model.state())
             if step is Control.RESET:
                 model.reset()
                 vectors.steps.append((RESET, 0))
@@ -54,6 +59,7 @@ def golden_vectors(core: Core, state: State | None) -> Vectors:
             reply = model.state()
         else:
             reply = results = model.process(step)
+            watch.see_results(results)
             payloads = core.encode_results(results)
             ends = np.zeros(len(payloads), bool)
             ends[core.result_ends(payloads)] = True

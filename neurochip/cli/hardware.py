@@ -9,11 +9,12 @@ import click
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.cli.summaries import describe_cosim, describe_estimate
+from neurochip.golden_model import outputs
 
 simulator_option = click.option(
     "--sim",
     type=click.Choice(["icarus", "verilator", "cxxrtl"]),
-    help="Simulator.  [default: icarus if installed, else cxxrtl]",
+    help="Simulator.  [default: icarus if it can run, else cxxrtl]",
 )
 ticks_option = click.option(
     "--ticks", type=click.IntRange(1, options.MAX_TICKS), help="How many input words to simulate."
@@ -50,7 +51,9 @@ def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) ->
 )
 @click.option("--verilog", "verilog_path", type=FILE, help="Check this file, not a fresh export.")
 @click.option("--gate-level", is_flag=True, help="Simulate the synthesised iCE40 netlist.")
-@click.option("--waveform", type=FILE, help="Where a mismatch goes.  [default: NAME.mismatch.vcd]")
+@options.writes(
+    "--waveform", type=FILE, help="Where a mismatch goes.  [default: NAME.mismatch.vcd]"
+)
 @options.state_option
 @options.json_option
 def cosim(
@@ -70,31 +73,34 @@ def cosim(
     Without INPUT, the stimulus is made for the spec.
     """
     spec = load_spec(spec_path)
+    waveform = waveform or Path(f"{spec.name}.mismatch.vcd")
+    outputs.check([waveform], spec.name, inputs=[spec_path, input_path, verilog_path, state])
     from neurochip.flow.verification import file_stimulus, read_verilog
     from neurochip.sim.cosim import cosimulate
     from neurochip.sim.stimulus import default_stimulus
 
     learned = read_state(state, spec)
     design = read_verilog(verilog_path, spec) if verilog_path else None
+    stimulus = partial(file_stimulus, input_path.resolve()) if input_path else default_stimulus
     if gate_level:
         from neurochip.flow.gate_level import gate_level_ticks, netlist_of
 
-        design, ticks = (
-            netlist_of(spec, learned, design),
-            ticks or (None if input_path else gate_level_ticks(spec)),
-        )
+        design = netlist_of(spec, learned, design)
+        if not ticks and not input_path:
+            ticks, stimulus = gate_level_ticks(spec), partial(default_stimulus, go_on=True)
     report = cosimulate(
         spec,
         simulator=sim,
         ticks=ticks,
-        stimulus=partial(file_stimulus, input_path.resolve()) if input_path else default_stimulus,
+        stimulus=stimulus,
         seed=seed,
         state=learned,
         verilog=design,
         compare_state=not gate_level,
-        waveform=waveform or Path(f"{spec.name}.mismatch.vcd"),
+        waveform=waveform,
     )
-    finish(as_json, asdict(report), describe_cosim(report), passed=not report.mismatches)
+    result = {"passed": report.passed, **asdict(report)}
+    finish(as_json, result, describe_cosim(report), passed=report.passed)
 
 
 @click.command()

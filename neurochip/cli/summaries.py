@@ -15,6 +15,9 @@ def describe_cosim(report: "CosimReport") -> str:
             f"Co-simulation FAILED ({run})\n  First mismatch at {report.first_mismatch}{waveform}"
         )
     lines = [f"Co-simulation passed: no mismatch in {run}"]
+    if not report.passed:
+        lines = [f"Co-simulation INCONCLUSIVE: no output ever changed in {run}"]
+    lines += [f"  Not verified: {what}" for what in report.not_verified]
     covered = {"clocks": report.clocks, "longest latency": report.latency_cycles} | report.coverage
     return "\n".join(lines + [f"  {what:32}{count:>12,}" for what, count in covered.items()])
 

@@ -1,18 +1,24 @@
 """What a bench feeds a core.
 
 A stimulus is a generator. It yields batches of input words and is sent the *hardware's* results,
-so it can close a loop. It may also yield a `Control`, or a `Spec` to load into a folded
-core. It returns what it covered.
+so it can close a loop. It may also yield a `Control`, a `Preset`, or a `Spec` to load into a
+folded core. It returns what it covered. Each kind of core has a module here, with its `stimulus`
+and its `milestones`.
 """
 
 import enum
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.engine import Words
+from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.spec import Spec
+from neurochip.sim.coverage import Watch
 
 
 class Control(enum.Enum):
@@ -20,25 +26,40 @@ class Control(enum.Enum):
     FORGET = "forget"
     STATE = "state"
     """Compare the whole state now, and be sent it."""
+    PROGRESS = "progress"
+    """Be sent the run's `Watch` and the model's state."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Put these arrays of the state into hardware and model, and be sent whether that could be."""
+
+    state: State
 
 
 Coverage = dict[str, int]
-Script = Generator[Words | Control | Spec, Any, Coverage]
+Step = Words | Control | Preset | Spec
+Script = Generator[Step, Any, Coverage]
 Stimulus = Callable[[Spec, int | None, np.random.Generator], Script]
 """Makes a script from a spec, a number of ticks (None: as many as it likes) and a generator.
 It crosses into the simulator's process, so it is a module's function or a `partial` of one."""
 
 
-def default_stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
-    """Stimulus made for the spec, so that it learns and uses all that it has."""
-    if spec.kind == "automaton":
-        from neurochip.sim.stimulus import automaton
+def default_stimulus(
+    spec: Spec, ticks: int | None, rng: np.random.Generator, *, go_on: bool = False
+) -> Script:
+    """Stimulus made for the spec, so that it learns and uses all that it has.
 
-        return automaton.stimulus(spec, ticks, rng)
-    if spec.kind == "controller":
-        from neurochip.sim.stimulus import controller
+    With `go_on`, or no `ticks`, it then pursues the outputs and the learning that it has missed.
+    """
+    script: Script = _kind(spec).stimulus(spec, ticks, rng, go_on or ticks is None)
+    return script
 
-        return controller.stimulus(spec, ticks, rng)
-    from neurochip.sim.stimulus import network
 
-    return network.stimulus(spec, ticks, rng)
+def watch_of(spec: Spec, columns: Mapping[str, Sequence[str]]) -> Watch:
+    """A fresh `Watch`, which knows what this kind of core can learn."""
+    return Watch(columns, partial(_kind(spec).milestones, spec))
+
+
+def _kind(spec: Spec) -> ModuleType:
+    return import_module(f"{__name__}.{spec.kind}")

@@ -7,13 +7,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import Words
+from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.automaton import AutomatonSpec
+from neurochip.sim.coverage import Milestones
 from neurochip.sim.stimulus import Control, Script
+from neurochip.sim.stimulus.encore import encore
 
 _DEFAULT_TICKS = 4000
 _BATCH = 4096
+_ENCORE_TICKS = 500
 _FIELDS = ("symbol", "start", "replay", "learn")
 _SYMBOL, _START, _REPLAY, _LEARN = range(4)
 
@@ -21,7 +24,7 @@ Scene = NDArray[np.int64]
 """A row for each of `_FIELDS`, and a column for each word."""
 
 
-def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
+def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """Lives of growing length with a `forget` between, so that sparse and full memories both
     show, and a reset within each."""
     automaton = spec.automaton
@@ -41,7 +44,18 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
         covered["weights at their maximum"] = max(covered["weights at their maximum"], full)
         if part < len(ends) - 2:
             yield Control.FORGET if part % 2 else Control.RESET
+    if go_on:
+        yield from encore(
+            spec,
+            2 * ticks,
+            lambda *_: ({}, _take(scenes, _ENCORE_TICKS + 4 * automaton.reach)),
+            lambda words, results: covered.update(_coverage(words, results)),
+        )
     return dict(covered)
+
+
+def milestones(spec: Spec, state: State) -> Milestones:
+    return {"learning": (["any weight"], np.array([state["weights"].any()]))}
 
 
 def _take(scenes: Iterator[Scene], count: int) -> Words:

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.engine import Words
+from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.controller import Reason
 from neurochip.rtl.cores import core_of
+from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.environments import has_plant, make_environment
 from neurochip.sim.environments.loop import Step, closed_loop
 from neurochip.sim.environments.senses import Senses
-from neurochip.sim.stimulus import Control, Script
+from neurochip.sim.stimulus import Control, Script, network
+from neurochip.sim.stimulus.encore import encore
 
 _FEWEST_TICKS, _MOST_TICKS, _CLOCKS = 240, 2000, 250_000
 _NOISE_TICKS = 1500  # The plant alone leaves much of the arithmetic untried.
@@ -21,7 +23,7 @@ _SCENE_TICKS = 32
 _Part = Generator[Words, Any, None]
 
 
-def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
+def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """Closed loop first, where the spec has a plant; then noise and controls."""
     ticks = _default_ticks(spec) if ticks is None else ticks
     covered: Counter[str] = Counter()
@@ -39,7 +41,19 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
             yield Control.RESET if rng.random() < 0.2 else Control.STATE
         if control:
             yield control
+
+    def attempt(state: State, watch: Watch) -> tuple[State, Words]:
+        start = network.near_training(spec, state, watch.reached["training"][1])
+        return start, noise(spec, _SCENE_TICKS, rng)
+
+    if go_on:
+        yield from encore(spec, ticks, attempt, lambda _, results: _count(results, covered))
     return dict(covered)
+
+
+def milestones(spec: Spec, state: State) -> Milestones:
+    remembered = np.array([state["tries"].any()])
+    return network.milestones(spec, state) | {"learning": (["any outcome"], remembered)}
 
 
 def _default_ticks(spec: Spec) -> int:

@@ -1,14 +1,17 @@
 """Stimulus that makes a network's neurons train and fire, and just miss."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import Words
+from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.network import NetworkSpec
-from neurochip.sim.stimulus import Control, Script
+from neurochip.sim.coverage import Milestones, Watch
+from neurochip.sim.stimulus import Control, Preset, Script
+from neurochip.sim.stimulus.encore import encore
 from neurochip.sim.stimulus.rewiring import random_like
 
 _BATCH_CELLS = 1 << 22
@@ -16,9 +19,10 @@ _PLANT_PULSES = 512
 _STOCK = 256
 _LONG_RUN = 1500  # A shorter one needs its ticks to train the network itself.
 _GUEST_TICKS, _MOST_GUESTS = 60, 48
+_PURSUED = 8
 
 
-def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
+def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """The network's own lives. A folded core spends the end of the run on other networks."""
     network = spec.network
     assert network is not None
@@ -29,7 +33,9 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
     film = _Film(network, rng)
     if ticks < min(_LONG_RUN, 8 * len(network.neurons)):
         film.open_with_flood(ticks // 3)
-    coverage = yield from _lives(network, ticks - spare, film)
+    # Four times the reach leaves room for a pattern, however long its delays.
+    further = max(2 * ticks, 4 * max(network.history_depths)) if go_on else 0
+    coverage = yield from _lives(spec, ticks - spare, film, further)
     guests = min(-(-spare // _GUEST_TICKS), _MOST_GUESTS)
     for number in range(guests):
         guest = random_like(spec, rng)
@@ -42,21 +48,53 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
     return coverage
 
 
-def _lives(network: NetworkSpec, ticks: int, film: "_Film") -> Script:
-    """Two lives with a `forget` between, the first the longer, and a reset within each."""
-    train_at = np.array([neuron.train_at for neuron in network.neurons])
+def milestones(spec: Spec, state: State) -> Milestones:
+    assert spec.network is not None
+    names = spec.network.sources[len(spec.network.inputs) :]
+    return {"training": (names, state["counts"] >= _train_at(spec))}
+
+
+def near_training(spec: Spec, state: State, trained: NDArray[np.bool_]) -> State:
+    """Counts that leave a neuron one hit short of training, unless it has been seen `trained`."""
+    counts = np.maximum(state["counts"], _train_at(spec) - ~trained)
+    return {"counts": counts.astype(state["counts"].dtype)}
+
+
+def _train_at(spec: Spec) -> NDArray[np.int64]:
+    assert spec.network is not None
+    return np.array([neuron.train_at for neuron in spec.network.neurons])
+
+
+def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
+    """Two lives with a `forget` between, the first the longer, and a reset within each.
+
+    Up to `further` ticks then go to the neurons that have not trained or fired.
+    """
+    network, train_at = film.network, _train_at(spec)
     trained = np.zeros(len(train_at), bool)
     spikes = np.zeros(len(network.output_names), np.int64)
     frozen = 0
+
+    def count(words: Words, results: Words) -> None:
+        nonlocal spikes, frozen
+        spikes += np.asarray(results["spikes"]).sum(axis=0, dtype=np.int64)
+        frozen += int(np.count_nonzero(~words["learn"]))
+
     ends = [ticks * share // 20 for share in (0, 9, 16, 19, 20)]
     controls = Control.RESET, Control.FORGET, Control.RESET, None
     for start, end, control in zip(ends, ends[1:], controls, strict=False):
         for words in film.batches(end - start):
-            spikes += np.asarray((yield words)["spikes"]).sum(axis=0, dtype=np.int64)
-            frozen += int(np.count_nonzero(~words["learn"]))
-        trained |= (yield Control.STATE)["counts"] >= train_at
+            count(words, (yield words))
+        state = yield Control.STATE
+        trained |= state["counts"] >= train_at
+        if start == 0 and train_at.any() and not trained[train_at > 0].any():
+            yield Preset(near_training(spec, state, trained))
         if control:
             yield control
+    if further:
+        pursuer = _Film(network, film.rng.spawn(1)[0])
+        watch = yield from encore(spec, further, partial(_attempt, spec, pursuer), count)
+        trained |= watch.reached["training"][1]
     return {
         "neurons": len(trained),
         "neurons trained": int(trained.sum()),
@@ -65,6 +103,15 @@ def _lives(network: NetworkSpec, ticks: int, film: "_Film") -> Script:
         "spikes": int(spikes.sum()),
         "ticks without learning": frozen,
     }
+
+
+def _attempt(spec: Spec, film: "_Film", state: State, watch: Watch) -> tuple[State, Words]:
+    """From near training, the patterns of some neurons that have yet to train or to change."""
+    trained = watch.reached["training"][1]
+    still = np.array(film.network.output_neurons)[~watch.changed["spikes"]]
+    pulses = film.pursue(np.union1d(np.flatnonzero(~trained), still))
+    words = {"pulses": pulses, "learn": np.ones(len(pulses), bool)}
+    return near_training(spec, state, trained), words
 
 
 def default_ticks(network: NetworkSpec) -> int:
@@ -98,6 +145,14 @@ class _Film:
             count = min(size, ticks - first)
             learn = np.repeat(self.rng.random(count // 8 + 1) > 0.1, 8)[:count]
             yield {"pulses": self._take(count), "learn": learn & (self.rng.random(count) > 0.05)}
+
+    def pursue(self, neurons: NDArray[np.intp]) -> NDArray[np.uint8]:
+        """The patterns of a few of `neurons`, time for them to take effect, and some noise."""
+        rng = self.rng
+        chosen = rng.permutation(neurons)[: rng.choice([1, _PURSUED, _PURSUED])].tolist()
+        repeats = int(rng.choice([1, 3, 12]))
+        scenes = [self._patterns([index], repeats, settle=True) for index in chosen]
+        return np.concatenate([*scenes, self._noise(24, rng.choice([0.1, 0.5, 0.9, 1]))])
 
     def _take(self, ticks: int) -> NDArray[np.uint8]:
         parts, have = [self._left], len(self._left)
@@ -140,13 +195,18 @@ class _Film:
     def _noise(self, ticks: int, density: float) -> NDArray[np.uint8]:
         return (self.rng.random((ticks, len(self.network.inputs))) < density).astype(np.uint8)
 
-    def _patterns(self, neurons: list[int]) -> NDArray[np.uint8]:
-        """A few repeats of each neuron's pattern, some of them with a pulse missing or moved."""
+    def _patterns(
+        self, neurons: list[int], repeats: int | None = None, *, settle: bool = False
+    ) -> NDArray[np.uint8]:
+        """A few repeats of each neuron's pattern, some of them with a pulse missing or moved.
+
+        With `settle`, the scene lasts until the last hit is due.
+        """
         rng, pulses, hit = self.rng, [], 0
         for index in neurons:
             neuron = self.network.neurons[index]
             hit = int(rng.integers(8))
-            for _ in range(min(neuron.count_max + 2, 24)):
+            for _ in range(repeats or min(neuron.count_max + 2, 24)):
                 pattern = list(self._causes(index, hit, [_PLANT_PULSES]))
                 if pattern and rng.random() < 0.3:
                     tick, source = pattern.pop(rng.integers(len(pattern)))
@@ -156,7 +216,8 @@ class _Film:
         if not pulses:
             return self._noise(8, 0)
         times, sources = np.array(pulses).T
-        scene = self._noise(int(np.ptp(times)) + 4, rng.choice([0, 0, 0.02]))
+        end = max(times.max(), hit) if settle else times.max()
+        scene = self._noise(int(end - times.min()) + 4, rng.choice([0, 0, 0.02]))
         scene[times - times.min(), sources] = 1
         return scene
 

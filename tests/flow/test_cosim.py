@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import signal
@@ -6,16 +7,22 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from samples import SMALL, write_pair
 
 import neurochip
 from neurochip.flow.gate_level import netlist_of
+from neurochip.rtl import cache
 from neurochip.rtl.cache import cached
-from neurochip.sim import simulators
+from neurochip.rtl.export import Verilog, export_top
+from neurochip.rtl.tools import ToolKilled, run_program
+from neurochip.sim import cocotb_runner, simulators
+from neurochip.sim.stimulus import default_stimulus
 
 
 @pytest.fixture
@@ -79,7 +86,6 @@ def test_a_file_that_is_not_this_core_is_bad_input(cli, exported, simulator):
 
 @pytest.mark.parametrize("name", ["folded", "printed", "controller"])
 def test_the_ice40_netlist_matches_the_model(name):
-    """The folded core's tables do not fill their RAM blocks, which Yosys 0.71 alone gets wrong."""
     spec = SMALL[name]
     if spec.automaton:
         spec = spec.replace(automaton=spec.automaton.replace(ram="block"))
@@ -101,6 +107,137 @@ def test_without_icarus_cxxrtl_is_used_and_without_a_compiler_the_remedy_is_name
     monkeypatch.setattr(shutil, "which", lambda name: None)
     with pytest.raises(neurochip.ToolError, match=r"run: .*install"):
         simulators.default_simulator()
+
+
+SLOW = """name = 'slow'
+[network]
+inputs = ['a', 'b']
+architecture = '{architecture}'
+neurons = [
+  {{name = 'n', train_at = 20000, synapses = [{{from = 'a'}}, {{from = 'b', delay = 3}}]}},
+  {more}
+]
+"""
+QUICK_NEURON = "{name = 'quick', synapses = [{from = 'a'}]}"
+
+
+def write_slow(architecture="parallel", more="", tables=""):
+    Path("slow.toml").write_text(SLOW.format(architecture=architecture, more=more) + tables)
+    return neurochip.load("slow.toml")
+
+
+def test_a_run_of_no_ticks_fails(cli, exported):
+    Path("none.csv").write_text("tick,input\n")
+    outcome = cli("cosim", "chip.toml", "none.csv", "--verilog", exported)
+    assert outcome.status != 0 and "passed" not in outcome.out
+    with pytest.raises(neurochip.CheckFailed, match="no tick"):
+        neurochip.cosimulate(neurochip.load("chip.toml"), ticks=0)
+
+
+def test_a_run_in_which_no_output_changed_is_inconclusive(cli, exported):
+    Path("one.csv").write_text("tick,input\n0,a\n")
+    outcome = cli("cosim", "chip.toml", "one.csv", "--verilog", exported)
+    assert outcome.status == 1 and "INCONCLUSIVE" in outcome.out
+    assert "Not verified: training of a_then_b" in outcome.out
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "cxxrtl"])
+@pytest.mark.parametrize(("more", "ticks"), [("", None), ("", 300), (QUICK_NEURON, None)])
+def test_a_silenced_slow_neuron_is_caught(cli, simulator, more, ticks):
+    spec = write_slow(more=more)
+    text, changes = re.subn(r"\) o_payload <= ", ") o_payload <= 2'b10 & ", export_top(spec).text)
+    assert changes == 1
+    wrong = Verilog("slow", text)
+    report = neurochip.cosimulate(spec, simulator=simulator, ticks=ticks, verilog=wrong)
+    assert (report.first_mismatch.signal, report.passed) == ("spikes[n]", False)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "tables", "simulator"),
+    [
+        ("parallel", "[bus]", "icarus"),
+        ("folded", "", "icarus"),
+        ("folded", "[bus]", "cxxrtl"),
+        pytest.param("parallel", "", "verilator", marks=pytest.mark.verilator),
+    ],
+)
+def test_a_slow_neuron_starts_near_training(cli, architecture, tables, simulator):
+    spec = write_slow(architecture, QUICK_NEURON, tables)
+    stimulus = partial(default_stimulus, go_on=True)
+    report = neurochip.cosimulate(spec, simulator=simulator, ticks=300, stimulus=stimulus)
+    assert (report.first_mismatch, report.not_verified, report.passed) == (None, [], True)
+    assert report.coverage["starts from a preset state"] and report.coverage["neurons trained"] == 2
+
+
+def test_what_the_ports_alone_cannot_reach_is_not_verified(cli):
+    spec = write_slow(more=QUICK_NEURON)
+    report = neurochip.cosimulate(spec, simulator="cxxrtl", compare_state=False)
+    assert report.passed and report.not_verified == [
+        "spikes of n, which never changed",
+        "training of n, which never happened",
+    ]
+
+
+def test_a_waveform_replaces_only_an_earlier_waveform(cli, exported):
+    exported.write_text(exported.read_text().replace(") o_payload <= ", ") o_payload <= ~"))
+    arguments = "cosim", "chip.toml", "--verilog", exported, "--ticks", 100
+    Path("pair.mismatch.vcd").write_text("mine")
+    assert cli(*arguments).status == cli(*arguments, "--waveform", exported).status == 2
+    assert Path("pair.mismatch.vcd").read_text() == "mine"
+    assert cli(*arguments, "--force").status == cli(*arguments, "--seed", 5).status == 1
+
+
+def test_state_may_be_a_path(cli, tmp_path):
+    spec = neurochip.load(write_pair(tmp_path))
+    with neurochip.open(spec) as chip:
+        chip.engine.restore(chip.engine.state() | {"counts": np.array([1], np.int32)})
+        chip.save("one.npz")
+    assert neurochip.cosimulate(spec, ticks=200, state="one.npz").passed
+    assert neurochip.cosimulate(
+        spec, ticks=200, state="one.npz", verilog=export_top(spec)
+    ).mismatches
+
+
+def test_without_libpython_cxxrtl_is_used_or_the_remedy_is_named(monkeypatch):
+    monkeypatch.setattr(simulators, "has_libpython", lambda: False)
+    assert simulators.default_simulator() == "cxxrtl"
+    monkeypatch.setattr(simulators, "compiler", lambda: None)
+    with pytest.raises(neurochip.ToolError, match=r"shared library.*run: .*install"):
+        simulators.simulator_version.__wrapped__(simulators.default_simulator())
+
+
+@pytest.mark.parametrize("script", ["kill -KILL $$", "sh -c 'kill -KILL $$'; exit $?"])
+def test_a_killed_program_is_an_error_even_where_failure_is_a_verdict(tmp_path, script):
+    with pytest.raises(ToolKilled, match="killed by SIGKILL"):
+        run_program(["sh", "-c", script], tmp_path, check=False)
+
+
+def test_half_a_simulation_from_a_killed_compiler_is_not_cached(tmp_path, monkeypatch):
+    simulators.simulator_version("icarus")
+    (tmp_path / "iverilog").write_text("#!/bin/sh\necho half > sim.vvp\nkill -KILL $$\n")
+    (tmp_path / "iverilog").chmod(0o755)
+    monkeypatch.setenv("NEUROCHIP_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(neurochip.ToolError, match="killed"):
+        cocotb_runner.build(Verilog("top", "module top; endmodule"), "icarus")
+    assert not list(tmp_path.glob("icarus/*/sim.vvp"))
+
+
+@pytest.mark.parametrize("planted", [False, True])
+def test_with_no_home_the_cache_is_a_private_temporary_folder(tmp_path, monkeypatch, planted):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("HOME", str(tmp_path / "file"))
+    for name in "NEUROCHIP_CACHE", "XDG_CACHE_HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(cache, "_homeless_cache", cache._homeless_cache.__wrapped__)
+    usual = tmp_path / f"neurochip-cache-{os.getuid()}"
+    if planted:
+        usual.mkdir()
+        usual.chmod(0o777)
+    folder = cache.cache_root().parent
+    assert (folder.parent, folder.stat().st_mode & 0o777) == (tmp_path, 0o700)
+    assert (folder == usual) != planted
 
 
 def test_two_runs_at_once_build_an_entry_once_and_a_failed_build_leaves_none(tmp_path, monkeypatch):

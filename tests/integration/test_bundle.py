@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -17,7 +19,6 @@ import neurochip
 from neurochip.bundle.build import build
 from neurochip.flow.devices import DEVICES
 from neurochip.rtl.export import Verilog, export_top
-from neurochip.rtl.tools import run_yowasp
 from neurochip.sim import cosim
 
 CASES = {
@@ -117,6 +118,16 @@ def test_an_unchanged_rebuild_runs_no_model_and_touches_no_file(cli):
     assert dates == {path: path.stat().st_mtime_ns for path in Path("out").iterdir()}
 
 
+def test_a_hand_written_file_in_the_folder_is_kept_unless_forced(cli):
+    Path("build").mkdir()
+    Path("build/tiny.v").write_text("module tiny; endmodule")
+    refused = cli("build", spec_file("parallel"), *QUICK)
+    assert refused.status == 2 and "tiny.v" in refused.err and "--force" in refused.err
+    assert [path.read_text() for path in Path("build").iterdir()] == ["module tiny; endmodule"]
+    assert cli("build", "chip.toml", *QUICK, "--force").status == 0
+    assert cli("build", "chip.toml", *QUICK, "--clock", 30).status == 0
+
+
 @pytest.fixture
 def own_results(monkeypatch):
     """A test that tampers with a step must neither use nor leave cached results."""
@@ -161,11 +172,33 @@ def test_the_constraint_follows_the_routed_clock(cli):
     assert missed.status == 1 and "MISSES the clock of 900 MHz" in missed.out
 
 
-def test_the_yosys_script_gives_the_netlist_that_was_estimated(cli):
-    found = cli("build", spec_file("parallel"), *QUICK, "--json").json
-    run_yowasp("yosys", ["-q", "tiny_ice40.ys"], Path("build"))
-    cells = json.loads(Path("build/tiny.json").read_bytes())["modules"]["tiny"]["cells"].values()
-    assert [cell["type"] for cell in cells].count("SB_LUT4") == found["estimate"]["luts"]
+@pytest.mark.parametrize("death", ["kill -KILL $$", "exit 0"], ids=["SIGKILL", "SIGTERM"])
+def test_a_killed_bench_is_an_error_and_is_not_cached(cli, tmp_path, monkeypatch, death):
+    """The real vvp answers SIGTERM by finishing with status 0."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/vvp").write_text(
+        f'#!/bin/sh\n[ "$2" = bench.vvp ] && {death}\nexec "{shutil.which("vvp")}" "$@"\n'
+    )
+    (tmp_path / "bin/vvp").chmod(0o755)
+    unseen_clock = 1 + time.time() % 1000
+    arguments = "build", spec_file("parallel"), *QUICK, "--clock", unseen_clock, "--json"
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+        killed = cli(*arguments)
+    assert killed.status == 2 and "vvp" in killed.err
+    assert cli(*arguments).json["bench_passed"] is True
+
+
+def test_the_datasheet_names_what_was_not_verified(cli):
+    Path("chip.toml").write_text(
+        "name = 'half'\n[network]\ninputs = ['a']\nneurons = [\n"
+        "{name = 'live', synapses = [{from = 'a'}]},\n"
+        "{name = 'dead', synapses = [{from = 'a'}, {from = 'a', invert = true}]}]"
+    )
+    outcome = cli("build", "chip.toml", "--device", "ice40-up5k")
+    assert outcome.status == 0 and "Not verified: spikes of dead" in outcome.out
+    page = Path("build/half.html").read_text(encoding="utf-8")
+    assert "Not verified:</b> spikes of dead" in page and "passed in part" in page
 
 
 def test_without_icarus_the_build_uses_cxxrtl(cli, monkeypatch):

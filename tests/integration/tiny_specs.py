@@ -7,7 +7,7 @@ import tomli_w
 
 import neurochip
 from neurochip.golden_model.models import model_of
-from neurochip.sim.stimulus import Control, default_stimulus
+from neurochip.sim.stimulus import Control, Preset, default_stimulus
 
 AWKWARD = '<script>alert("ы")</script> */ `x` ??/ \\'
 
@@ -75,7 +75,7 @@ def steps_of(spec, ticks, seed=0):
             step = script.send(reply)
         except StopIteration:
             return steps
-        if isinstance(step, neurochip.Spec):
+        if isinstance(step, neurochip.Spec | Preset):
             reply = False
         else:
             steps.append(step)
