@@ -19,8 +19,8 @@ from typing import Literal
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import PathLike, reading, replacing, writing
 
-Kind = Literal["file", "spec", "state", "copy"]
-"""A file's format goes by its suffix. A spec or a state may have any name. A copy gets no mark."""
+Kind = Literal["file", "spec", "state", "image", "copy"]
+"""A file's format goes by its suffix; the other kinds may have any name. A copy gets no mark."""
 
 LEDGER = ".neurochip-written"
 forced = ContextVar("forced", default=False)
@@ -144,10 +144,12 @@ def _objection(path: Path, chip: str, kind: Kind) -> str | None:
     if path.stat().st_size == 0:
         return None
     room = _room(path, kind)
-    carried = _carried(path)
+    carried = _carried(path) if room else None
     marks = _entries(path) if room is None else [carried] if carried else []
+    if kind == "copy":
+        return "differs from what would be copied there"
     if not marks or marks[-1][1].decode() != kind:
-        what = {"spec": "a spec", "state": "a state file"}.get(kind, "a file")
+        what = {"spec": "a spec", "state": "a state file", "image": "an image"}.get(kind, "a file")
         return f"is not {what} that neurochip marked as its own"
     with reading(path):
         content = path.read_bytes()

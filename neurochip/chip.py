@@ -52,14 +52,16 @@ def open(
     *,
     state: State | PathLike | None = None,
     port: str | None = None,
+    force: bool = False,
 ) -> Any:
     """A `NetworkChip`, `AutomatonChip` or `ControllerChip`, blank or from a `state` file.
 
-    `engine` is "model" or "cxxrtl". With `port`, the board on that serial port runs the core.
+    `engine` is "model" or "cxxrtl". With `port`, the board on that serial port runs the core;
+    `force` lets it erase another spec's state there.
     """
     spec = spec if isinstance(spec, Spec) else load(spec)
     saved = state_of(state, spec)
-    chip = _chip_class(spec)(spec, _engine(spec, engine, port))
+    chip = _chip_class(spec)(spec, _engine(spec, engine, port, force))
     if saved is not None:
         chip.engine.restore(saved)
     if isinstance(state, str | os.PathLike):
@@ -67,12 +69,12 @@ def open(
     return chip
 
 
-def _engine(spec: Spec, name: str, port: str | None) -> Engine:
+def _engine(spec: Spec, name: str, port: str | None, force: bool) -> Engine:
     if port is not None:
         from neurochip.host.engine import BoardEngine
         from neurochip.host.link import open_link
 
-        return BoardEngine(spec, open_link(port))
+        return BoardEngine(spec, open_link(port), force=force)
     if name == "model":
         return model_of(spec)
     if name == "cxxrtl":

@@ -2,17 +2,21 @@
 
 import json
 import logging
+import os
 import pkgutil
 import signal
 import sys
 from contextlib import suppress
 from contextvars import copy_context
 from importlib import import_module
+from time import monotonic
 from typing import NoReturn
 
 import click
 
 from neurochip.golden_model.errors import NeurochipError
+
+_CLEARING_UP_SECONDS = 5.0
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -35,9 +39,19 @@ def main() -> NoReturn:
     steps = logging.getLogger("neurochip")
     steps.addHandler(logging.StreamHandler())
     steps.setLevel(logging.INFO)
-    for stop in signal.SIGINT, signal.SIGTERM:
-        signal.signal(stop, _interrupt)
-    sys.exit(run_command(sys.argv[1:]))
+    # With no home folder, Matplotlib makes do with a temporary one, and says so at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    interrupts, arguments = _Interrupts(), sys.argv[1:]
+    try:
+        for stop in signal.SIGINT, signal.SIGTERM:
+            signal.signal(stop, interrupts)
+        status = run_command(arguments)
+        interrupts.first = interrupts.first or monotonic()  # Nothing is left to interrupt.
+    except (Exception, KeyboardInterrupt):
+        if interrupts.first is None:
+            raise
+        status = _fail(arguments, "interrupted", 130)  # Compiled code may pass it on as any error.
+    sys.exit(status)
 
 
 def run_command(arguments: list[str]) -> int:
@@ -67,11 +81,26 @@ def _fail(arguments: list[str], message: str, status: int, *, shown: bool = Fals
     return status
 
 
-def _interrupt(*_: object) -> NoReturn:
-    """End every descendant first: once a child is gone, its own children cannot be found."""
+class _Interrupts:
+    """The first signal unwinds the command. Others must not break into its clearing up."""
+
+    def __init__(self) -> None:
+        self.first: float | None = None
+
+    def __call__(self, *_: object) -> None:
+        if self.first is None:
+            self.first = monotonic()
+            _kill_descendants()
+            raise KeyboardInterrupt
+        if monotonic() > self.first + _CLEARING_UP_SECONDS:  # It is stuck, and the user insists.
+            _kill_descendants()
+            os._exit(130)
+
+
+def _kill_descendants() -> None:
+    """All at once: when a child is gone, its own children cannot be found."""
     import psutil
 
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.kill()
-    raise KeyboardInterrupt

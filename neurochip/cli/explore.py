@@ -37,7 +37,9 @@ from neurochip.golden_model.errors import InputError
     help="How to find costs; only route gives a clock.  [default: route, where the device allows]",
 )
 @click.option("--min-quality", type=float, help="Best is then the smallest that reaches this.")
-@click.option("-o", "--output", type=FOLDER, default="explore", help="Folder to write and resume.")
+@options.writes(
+    "-o", "--output", type=FOLDER, default="explore", help="Folder to write and resume."
+)
 @click.option("--jobs", type=int, help="Local workers.  [default: one for each core]")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
 @options.json_option

@@ -7,6 +7,7 @@ import click
 
 from neurochip.cli import options
 from neurochip.cli.options import FILE, FOLDER, finish, load_spec
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,8 +59,7 @@ def run(
     with neurochip.open(spec, engine, state=state, port=port) as chip:
         listing = Listing(chip.play(film, ticks=ticks, learn=learn), chip.network.output_names)
         whole = listing.json() if as_json else listing.csv()
-        for piece in listing.summary(as_json) if summary else whole:
-            click.echo(piece, nl=False, color=True)  # `color` spares a search for escape codes.
+        options.show(listing.summary(as_json) if summary else whole)
         if save:
             chip.save(save)
 
@@ -70,18 +70,8 @@ def _leak_period(_context: click.Context, _option: click.Parameter, text: str) -
     return text if text == "auto" else int(text)
 
 
-def _check_new(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
-    """A spec is somebody's work, unless it is one of ours that is still as we wrote it."""
-    if path.exists():
-        from neurochip.network.writing import is_unedited
-
-        if not is_unedited(path):
-            raise InputError(f"{path}: exists and would be lost; remove it or choose another -o")
-    return path
-
-
-_spec_output_option = click.option(
-    "-o", "--output", type=FILE, required=True, callback=_check_new, help="The spec to write."
+_spec_output_option = options.writes(
+    "-o", "--output", type=FILE, required=True, help="The spec to write."
 )
 
 
@@ -107,6 +97,9 @@ def construct(
     **settings: Any,
 ) -> None:
     """Write a network with a neuron for each pattern that recurs in the films."""
+    outputs.check_distinct([output, save])
+    outputs.check([output], settings["name"], kind="spec")
+    outputs.check([save], settings["name"], kind="state")
     from neurochip.network.constructor import construct
     from neurochip.network.inference import inputs_in
 
@@ -133,6 +126,7 @@ def prune(
     spec = load_spec(spec_path, "network")
     if not (films or state):
         raise InputError("nothing has trained yet; give a FILM, or --state")
+    outputs.check([output], spec.name, kind="spec")
     import neurochip
 
     chip = neurochip.open(spec, state=state)
@@ -146,7 +140,7 @@ def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, s
 
     write_spec(chip.spec, output)
     if save:
-        chip.save(save)
+        chip.save(save, force=True)  # Checked already, and for `prune` against the whole network.
     result = {"spec": output, "state": save, "neurons": len(chip.counts)}
     state = f"Wrote {save}, its trained state" if save else "It is blank; --save keeps its state"
     finish(as_json, result, f"Wrote {output} with {size}\n{state}")
@@ -155,8 +149,8 @@ def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, s
 @click.command()
 @options.spec_argument
 @click.argument("input_path", metavar="[INPUT]", type=FILE, required=False)
-@click.option("-o", "--output", type=FILE, help="Write an HTML report to this file.")
-@click.option("--figures", "folder", type=FOLDER, help="Write each figure here as a PNG.")
+@options.writes("-o", "--output", type=FILE, help="Write an HTML report to this file.")
+@options.writes("--figures", "folder", type=FOLDER, help="Write each figure here as a PNG.")
 @click.option("--neuron", "neurons", multiple=True, help="Show this neuron; may be repeated.")
 @click.option(
     "--noise",
@@ -180,14 +174,20 @@ def analyse(
     spec = load_spec(spec_path, "network")
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report's name must end in .html")
+    names = ["patterns", "graph"]
+    if input_path:
+        names += ["training", "counts", "raster", "timing-1"]
+    figures = [folder / f"{name}.png" for name in names] if folder else []
+    outputs.check([output, *figures], spec.name)
     from neurochip.network.analysis import analyse
 
     analysis = analyse(spec, input_path, **settings)
-    written = [analysis.report(neurons).save(output)] if output else []
+    files: dict[Path, str | bytes] = {output: analysis.report(neurons)} if output else {}
     if folder:
         for name, figure in analysis.figures(neurons).items():
-            written.append(folder / f"{name}.png")
-            figure.save(written[-1])
+            files[folder / f"{name}.png"] = figure.drawn("png")
+    outputs.write_all(files, spec.name)
+    written = list(files)
     result = analysis.summary() | {
         "files": written,
         "neurons": as_json and analysis.neurons(neurons),

@@ -60,7 +60,7 @@ engine_option = click.option(
     default="model",
     help="The golden model, or the Verilog compiled with CXXRTL.",
 )
-port_option = click.option("--port", help="Run on the board at this serial port instead.")
+port_option = writes("--port", help="Run on the board at this serial port instead.")
 
 
 def load_spec(path: Path, kind: str | None = None) -> "Spec":

@@ -9,6 +9,7 @@ import click
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.flow.devices import DEFAULT_DEVICE, DEVICES
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _TABLE_LOADS = (0.01, 0.02, 0.05, 0.1, 0.2)
     type=click.Choice(list(DEVICES), case_sensitive=False),
     help=f"Find a spec for this FPGA.  [default with --data: {DEFAULT_DEVICE}]",
 )
-@click.option("-o", "--output", type=FILE, help="Write the spec that was found to this new file.")
+@options.writes("-o", "--output", type=FILE, help="Write the spec that was found to this file.")
 @options.state_option
 @options.json_option
 def size(
@@ -93,13 +94,11 @@ def _find_spec(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    if output and output.exists():
-        raise InputError(f"{output} exists already; choose another name")
+    outputs.check([output], spec.name, kind="spec")
     import tomli_w
 
     from neurochip.automaton import sizing
     from neurochip.flow.estimate import estimate
-    from neurochip.golden_model.files import write_text
 
     if data:
         design = sizing.design_for_data(spec, data, DEVICES[device])
@@ -113,6 +112,6 @@ def _find_spec(
     )
     text = advice + tomli_w.dumps(design.spec.model_dump(exclude_defaults=True))
     if output:
-        write_text(output, text)
+        outputs.write(output, text, spec.name, kind="spec")
     result = {"spec": text, "passes": design.passes, "cue": design.cue} | asdict(cost)
     finish(as_json, result, f"{advice}Wrote {output}" if output else text, passed=cost.fits)

@@ -8,9 +8,10 @@ import numpy as np
 
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.spec.base import suggest
+from neurochip.network.columns import Names, find_columns
 from neurochip.network.film import MAX_TICK, Integers
-from neurochip.network.reading import kind_of
-from neurochip.network.table import Names, Table
+from neurochip.network.sources import kind_of
+from neurochip.network.table import Table
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,14 @@ def _read(path: Path, layouts: Sequence[Sequence[str]], outputs: Sequence[str]) 
 
 
 def _columns(table: Table, layouts: Sequence[Sequence[str]]) -> list[int]:
-    for header, line, delimiter in table.headers():
+    def places(header: list[str]) -> list[int]:
         for layout in layouts:
-            names = Names(layout)
-            places = [names.find(cell) for cell in header]
-            if all(places.count(index) == 1 for index in range(len(layout))):
-                table.begin(header, line + 1, delimiter)
-                return [places.index(index) for index in range(len(layout))]
-    wanted = " or ".join(map(",".join, layouts))
-    raise InputError(f"{table.path}: found no header with the columns {wanted}")
+            found = find_columns(header, layout)
+            if all(len(found.get(name, ())) == 1 for name in layout):
+                return [found[name][0] for name in layout]
+        return []
+
+    if not table.find_header(places):
+        wanted = " or ".join(map(",".join, layouts))
+        raise InputError(f"{table.name}: found no header with the columns {wanted}")
+    return places(table.header)

@@ -27,6 +27,7 @@ def plot(exploration: Exploration) -> Figure:
     ]
     costs = _costs(valid)
     figure = Figure(4.0)
+    figure.chip = exploration.chip
     panels = figure.subplots(1, len(costs), sharey=True, width_ratios=[2, 1, 1])
     for axes, (name, cost) in zip(panels, costs.items(), strict=True):
         for label, points, style in groups:

@@ -9,11 +9,9 @@ import tomli_w
 
 from neurochip.exploration.front import Point
 from neurochip.flow.estimate import PROVENANCE
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import write_text
+from neurochip.golden_model import outputs
 from neurochip.golden_model.spec import Spec
-from neurochip.network.table import csv_cell
-from neurochip.network.writing import heading, is_unedited
+from neurochip.network.columns import csv_cell
 
 if TYPE_CHECKING:
     from neurochip.html.figures import Figure
@@ -45,6 +43,8 @@ class Exploration:
     resumed: int
     """How many points were wholly known from an earlier run."""
     files: dict[str, Path]
+    chip: str = ""
+    """The name of the chip that was varied."""
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -108,30 +108,21 @@ class Exploration:
         return "" if point.fits else f"does not fit{estimated}"
 
 
-def check_output(folder: Path, inputs: list[Path]) -> None:
-    """Refuse, before any work, to write over the user's own files."""
-    for name in FILES.values():
-        path = folder / name
-        if path.exists() and any(path.samefile(file) for file in inputs):
-            raise InputError(f"{path}: is an input, and would be overwritten; choose another -o")
-    if (best := folder / FILES["spec"]).exists() and not is_unedited(best):
-        raise InputError(f"{best}: has edits that would be lost; move it or choose another -o")
-
-
 def write_results(
-    exploration: Exploration, folder: Path, best_table: dict[str, Any] | None
+    exploration: Exploration, folder: Path, best_table: dict[str, Any] | None, *, force: bool
 ) -> None:
     """With no best point, an earlier sweep's best.toml goes, as it would pass for this one's."""
     files = exploration.files
-    write_text(files["json"], json.dumps(exploration.summary(), indent=1) + "\n")
-    write_text(files["csv"], exploration.csv())
-    exploration.figure().save(files["plot"])
-    check_output(folder, [])
+    contents: dict[Path, str | bytes] = {
+        files["json"]: json.dumps(exploration.summary(), indent=1) + "\n",
+        files["csv"]: exploration.csv(),
+        files["plot"]: exploration.figure().drawn("png"),
+    }
+    if best_table is not None:
+        contents[files["spec"]] = tomli_w.dumps(best_table)
+    outputs.write_all(contents, exploration.chip, force=force)
     if best_table is None:
-        (folder / FILES["spec"]).unlink(missing_ok=True)
-    else:
-        body = tomli_w.dumps(best_table)
-        write_text(files["spec"], heading(body.encode()) + body)
+        outputs.remove(folder / FILES["spec"], exploration.chip)
 
 
 def shown_value(value: Any) -> str:

@@ -16,9 +16,10 @@ from neurochip.exploration.jobs import Job, Outcome, Runner
 from neurochip.exploration.journal import Journal
 from neurochip.exploration.local import local_runner, usable_cores
 from neurochip.exploration.measures import Trial
-from neurochip.exploration.results import FILES, Exploration, check_output, write_results
+from neurochip.exploration.results import FILES, Exploration, write_results
 from neurochip.flow.devices import DEFAULT_DEVICE, device_named
 from neurochip.flow.estimate import available_on, tools_for
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec, parse
@@ -46,6 +47,7 @@ def explore(
     output: PathLike = "explore",
     jobs: int | None = None,
     cluster: str | None = None,
+    force: bool = False,
 ) -> Exploration:
     """Score and cost every combination of the values in `vary`, and write what was found.
 
@@ -64,7 +66,8 @@ def explore(
     if min_quality is not None and not math.isfinite(min_quality):
         raise InputError(f"--min-quality is {min_quality}; it must be a finite number")
     journal = Journal(folder / "done", trial, tools_for(part, method))
-    check_output(folder, [*base.files, *trial.files.values()])
+    paths, inputs = [folder / name for name in FILES.values()], [*base.files, *trial.files.values()]
+    outputs.check(paths, base.spec.name, force=force, inputs=inputs)
 
     settings = grid(vary)
     specs = [base.variant(values) for values in settings]
@@ -80,9 +83,9 @@ def explore(
     files = {kind: folder / name for kind, name in FILES.items() if best or kind != "spec"}
     about = trial.measure(base.spec.kind), part.name, method
     found = Exploration(
-        *about, points, front, best, parse(table) if table else None, resumed, files
+        *about, points, front, best, parse(table) if table else None, resumed, files, base.spec.name
     )
-    write_results(found, folder, table)
+    write_results(found, folder, table, force=force)
     return found
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.errors import InputError, ToolError
 from neurochip.golden_model.models import model_of
@@ -22,6 +23,8 @@ from neurochip.rtl.cores import core_of
 from neurochip.rtl.words import Payloads, lanes
 
 _WORDS_PER_FRAME = BODY_BYTES // 4
+_HALF_LOADED = 0xFFFF_FFFF
+"""TAG while a state is being loaded."""
 _STREAM = COMMAND.const({"stream": 1}).as_bits()
 
 log = logging.getLogger(__name__)
@@ -30,11 +33,11 @@ log = logging.getLogger(__name__)
 class BoardEngine:
     """Runs the core on the board at the end of `link`, which it now owns.
 
-    The board goes on from the state that it holds. If that is not a whole state of this spec (a
-    folded core holds another network, or a load was cut short), it is made blank at first use.
+    The board goes on from the state that it holds. Another spec's, which a folded core may hold,
+    gives way only to `restore`, `forget` or `force`. What a load left half done is made blank.
     """
 
-    def __init__(self, spec: Spec, link: Link) -> None:
+    def __init__(self, spec: Spec, link: Link, *, force: bool = False) -> None:
         self.spec, self.core, self.link = spec, core_of(spec, access=True), link
         self._constants = registers.constants(self.core)
         self._in_bytes = word_bytes(self.core.i_layout)
@@ -42,10 +45,12 @@ class BoardEngine:
         try:
             self._identify()
             self._stream(b"")  # Drops results that an earlier host never fetched.
-            self.holds_spec = self._read(registers.TAG)[0] == self._constants["SPEC_HASH"]
+            tag = int(self._read(registers.TAG)[0])
         except BaseException:
             self.close()
             raise
+        self.holds_spec = tag == self._constants["SPEC_HASH"]
+        self._may_blank = force or outputs.forced.get() or tag == _HALF_LOADED
 
     def process(self, words: Words) -> Words:
         payloads = self.core.encode(words)
@@ -59,6 +64,7 @@ class BoardEngine:
         self._pulse(registers.RESET)
 
     def forget(self) -> None:
+        self._may_blank = True
         self._pulse(registers.FORGET)
 
     def state(self) -> State:
@@ -72,7 +78,7 @@ class BoardEngine:
     def restore(self, state: State) -> None:
         image, tag = to_image(self.core, state), self._constants["SPEC_HASH"]
         with self._step():
-            self._write(registers.TAG, [tag ^ 0xFFFF_FFFF])
+            self._write(registers.TAG, [_HALF_LOADED])
             for part in self._parts(image, "Loading the state"):
                 self._write(registers.STATE_DATA, part)
             self._write(registers.TAG, [tag])
@@ -97,9 +103,16 @@ class BoardEngine:
             )
 
     def _load_if_foreign(self) -> None:
-        if not self.holds_spec:
-            log.info("The board holds no state of %s, so a blank one is loaded", self.spec.name)
-            self.restore(model_of(self.spec).state())
+        if self.holds_spec:
+            return
+        if not self._may_blank:
+            raise InputError(
+                f"{self.link.line.port}: the board holds the state of another spec, which running "
+                f"{self.spec.name} would erase; save it with that spec (`board --save`), "
+                "then give --state or --force (force=True in Python)"
+            )
+        log.info("The board holds no state of %s, so a blank one is loaded", self.spec.name)
+        self.restore(model_of(self.spec).state())
 
     @contextmanager
     def _step(self) -> Iterator[None]:

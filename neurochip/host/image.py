@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading, replacing
+from neurochip.golden_model.files import PathLike, reading
 from neurochip.golden_model.models import model_of
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
 
@@ -25,14 +27,13 @@ def from_image(core: Core, image: NDArray[np.uint32]) -> State:
     return core.unpack(core.state_map.from_lanes(image[core.state_map.addresses()]))
 
 
-def write_image(path: PathLike, spec: Spec, state: State | None = None) -> None:
-    """Write `state`, or a blank one, as little-endian words. Only an image is overwritten."""
-    core = core_of(spec)
-    image = to_image(core, model_of(spec).state() if state is None else state).astype("<u4")
-    if Path(path).exists() and Path(path).stat().st_size not in (0, image.nbytes):
-        raise InputError(f"{path}: is not an image of this spec, so it will not be overwritten")
-    with replacing(path) as file:
-        file.write(image.tobytes())
+def write_image(
+    path: PathLike, spec: Spec, state: State | PathLike | None = None, *, force: bool = False
+) -> None:
+    """Write `state`, or a blank one, as little-endian words."""
+    state = state_of(state, spec)
+    image = to_image(core_of(spec), model_of(spec).state() if state is None else state)
+    outputs.write(path, image.astype("<u4").tobytes(), spec.name, kind="image", force=force)
 
 
 def read_image(path: PathLike, spec: Spec) -> State:

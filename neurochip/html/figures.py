@@ -53,17 +53,18 @@ class Figure(matplotlib.figure.Figure):
         super().__init__((WIDTH_INCHES, height_inches), layout="constrained")
 
     def svg(self) -> str:
-        return self._drawn("svg").decode()
+        return self.drawn("svg").decode()
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write it atomically as PNG, SVG or PDF, by the file's suffix."""
         suffix = Path(path).suffix.lower().lstrip(".")
         if suffix not in ("png", "svg", "pdf"):
             raise InputError(f"{path}: a figure is saved as .png, .svg or .pdf")
-        outputs.write(path, self._drawn(suffix), self.chip, force=force)
+        outputs.write(path, self.drawn(suffix), self.chip, force=force)
 
     @styled()
-    def _drawn(self, kind: str) -> bytes:
+    def drawn(self, kind: str) -> bytes:
+        """The bytes of a "png", "svg" or "pdf" file."""
         buffer = io.BytesIO()
         self.savefig(buffer, format=kind, metadata={"Date": None} if kind == "svg" else None)
         return buffer.getvalue()

@@ -1,19 +1,18 @@
 """A network's spec as TOML that a person can read and edit."""
 
-import hashlib
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from neurochip.golden_model.files import PathLike, reading, write_text
+from neurochip.golden_model import outputs
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.loading import MAX_SPEC_BYTES
 from neurochip.network.reading import network_of
 
 
-def write_spec(spec: Spec, path: PathLike) -> Path:
+def write_spec(spec: Spec, path: PathLike, *, force: bool = False) -> Path:
     """Write `spec` with plain neurons, so that `load` gives it back."""
     network = network_of(spec)
     table = spec.model_dump(exclude_defaults=True)
@@ -30,21 +29,7 @@ def write_spec(spec: Spec, path: PathLike) -> Path:
         implied = {"train_at": usual, "need": (len(neuron.synapses),)}
         keys = {key: value for key, value in written.items() if implied.get(key) != value}
         parts.append(f"[[network.neurons]]\n{tomli_w.dumps(keys)}synapses = [\n{synapses}]\n")
-    body = "\n".join(parts)
-    return write_text(path, heading(body.encode()) + body)
-
-
-def is_unedited(path: Path) -> bool:
-    """Whether a file is empty or still as `write_spec` left it, so that no one's work is in it."""
-    with reading(path), path.open("rb") as file:
-        first, body = file.readline(200), file.read(MAX_SPEC_BYTES)
-    return first in (b"", heading(body).encode())
-
-
-def heading(body: bytes) -> str:
-    """The first line of a spec that we wrote. Its mark shows whether the rest has changed."""
-    mark = hashlib.sha256(body).hexdigest()[:8]
-    return f"# Written by neurochip ({mark}), which will not overwrite it once it is edited.\n"
+    return outputs.write(path, "\n".join(parts), spec.name, kind="spec", force=force)
 
 
 def _inline(table: dict[str, Any]) -> str:

@@ -110,7 +110,7 @@ def test_with_no_best_point_the_old_best_spec_goes(explore):
 def test_an_edited_best_spec_is_not_overwritten(explore):
     spec, data = verse()
     explore(spec, data, *DELAYS)
-    assert "is an input" in explore("explore/best.toml", data, *DELAYS).err
+    assert "is also an input" in explore("explore/best.toml", data, *DELAYS).err
     edited = Path("explore/best.toml").read_text() + "# mine\n"
     write("explore/best.toml", edited)
     assert explore(spec, data, *DELAYS).status == 2

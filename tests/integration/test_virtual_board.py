@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 from samples import assert_same
 from tiny_specs import CORES, apply, part, spec_file, steps_of, table_of, tiny, words_of
 
@@ -46,9 +47,27 @@ def test_a_folded_board_takes_another_network():
         for core in "folded", "rewired", "folded":
             pulses = np.random.default_rng(0).random((300, 9)) < 0.5
             wanted = np.asarray(neurochip.open(tiny(core)).run(pulses))
-            with neurochip.open(tiny(core), port=board.port) as chip:
+            with neurochip.open(tiny(core), port=board.port, force=True) as chip:
                 np.testing.assert_array_equal(chip.run(pulses), wanted)
             assert wanted.any()
+
+
+def test_another_specs_state_stays_on_the_board_until_it_is_given_up(cli):
+    spec, pulses = tiny("folded"), np.ones((9, 9))
+    Path("other.toml").write_text(tomli_w.dumps(table_of("folded") | {"name": "other"}))
+    np.save("film.npy", pulses)
+    with VirtualBoard(spec) as board:
+        with neurochip.open(spec, port=board.port) as chip:
+            chip.run(pulses)
+            learned = chip.engine.state()
+        run = "run", "other.toml", "film.npy", "--port", board.port
+        for command in (*run, "--no-learn"), run:
+            outcome = cli(*command)
+            assert outcome.status == 2 and "the state of another spec" in outcome.err
+        with neurochip.open(spec, port=board.port) as chip:
+            assert_same(chip.engine.state(), learned)
+        assert cli(*run, "--force").status == 0
+        assert cli(*run).status == 0
 
 
 def test_results_far_longer_than_their_words_all_arrive():
@@ -57,6 +76,7 @@ def test_results_far_longer_than_their_words_all_arrive():
     table = table_of("folded")
     spec = neurochip.parse(table | {"network": table["network"] | {"neurons": neurons}})
     with VirtualBoard(tiny("folded")) as board, neurochip.open(spec, port=board.port) as chip:
+        chip.forget()
         assert np.asarray(chip.run(np.ones((500, 9)))).all()
 
 
