@@ -13,6 +13,8 @@ from amaranth import Elaboratable, Module, Mux, Signal, Value
 from amaranth.lib import memory
 
 from neurochip.rtl.logic import select
+from neurochip.rtl.ram_mapping import Geometry
+from neurochip.rtl.ram_padding import PIN_ATTRIBUTE, padded
 
 RamStyle = Literal["auto", "block", "lut"]
 
@@ -104,7 +106,7 @@ class Ram(Store, Elaboratable):
     Vendors disagree on what a read returns while its row is being written, so here that is
     undefined, unless `forward` is set: then logic around the RAM returns the new row. The state
     port borrows the first read port, so read data does not outlast an idle spell. Reset leaves a
-    RAM as it is.
+    RAM as it is. `rom` promises that nothing but a state port writes it.
     """
 
     _MustUse__silence = True
@@ -121,9 +123,10 @@ class Ram(Store, Elaboratable):
         read_ports: int = 1,
         forward: bool = False,
         slice_width: int | None = None,
+        rom: bool = False,
     ) -> None:
         super().__init__(name, width, depth, learned)
-        self.init, self.style, self.forward = init, style, forward
+        self.init, self.style, self.forward, self.rom = init, style, forward, rom
         step = slice_width or max(width, 1)
         self.slices = {
             f"state_{name}" + (f"_from_bit_{low}" if step < width else ""): slice(low, low + step)
@@ -157,15 +160,20 @@ class Ram(Store, Elaboratable):
             self._slice(m, name, bits)
         return m
 
-    def _slice(self, m: Module, name: str, bits: slice) -> None:
+    def _memory(self, bits: slice) -> memory.Memory:
         attrs: dict[str, Any] = {"no_rw_check": 1, "keep": 1}
         if self.style != "auto":
             attrs["ram_style"] = "block" if self.style == "block" else "distributed"
         width = len(self.w_data[bits])
-        init = [row >> bits.start & (1 << width) - 1 for row in self.init]
-        m.submodules[name] = rows = self.stand_ins.get(name) or memory.Memory(
-            shape=width, depth=max(self.depth, 2), init=init, attrs=attrs
-        )
+        rom = self.rom and self.host is None
+        geometry = Geometry(width, max(self.depth, 2), len(self.reads), self.style, rom)
+        whole = padded(geometry, [row >> bits.start & (1 << width) - 1 for row in self.init])
+        if whole.pinned:
+            attrs[PIN_ATTRIBUTE] = f"{whole.pinned:#x}"
+        return memory.Memory(shape=whole.width, depth=len(whole.rows), init=whole.rows, attrs=attrs)
+
+    def _slice(self, m: Module, name: str, bits: slice) -> None:
+        m.submodules[name] = rows = self.stand_ins.get(name) or self._memory(bits)
         write = rows.write_port()
         ports = [rows.read_port() for _ in self.reads]
         m.d.comb += [write.addr.eq(self.w_addr), write.en.eq(self.w_en)]

@@ -11,6 +11,7 @@ from amaranth.lib import wiring
 from neurochip.golden_model.spec.loading import uncollected
 from neurochip.rtl.fanout import COPY_ATTRIBUTE
 from neurochip.rtl.ports import signals_of
+from neurochip.rtl.ram_padding import pin_columns
 from neurochip.rtl.tools import run_yosys
 
 # Amaranth's own export leaves `always @*` blocks, which SystemVerilog simulators never run until
@@ -52,13 +53,14 @@ def to_verilog(component: wiring.Component, name: str, header: Sequence[str], wo
         (work / scratch).unlink()
     body = body[re.search(r"^module ", body, re.MULTILINE).start() :]  # type: ignore[union-attr]
     body = re.sub(r"^ *\(\* enum_value_.*\n", "", body, flags=re.MULTILINE)
+    body = _plain_names(pin_columns(_short_initial_blocks(body)))
     comment = "".join(f"// {line}".rstrip() + "\n" for line in header)
-    return f"{comment}\n{_start_defined(_plain_names(_short_initial_blocks(body)))}"
+    return f"{comment}\n{_start_defined(body)}"
 
 
 def _short_initial_blocks(body: str) -> str:
     """Split the contents of each RAM: Yosys reads an `initial` block in quadratic time."""
-    rows = r"(?:    \S+ ?\[\d+\] = \w+'h\w+;\n){64}"
+    rows = r"(?:    \S+ ?\[\d+\] = \w+'[hd]\w+;\n){64}"
     return re.sub(rf"^({rows})(?!  end)", r"\1  end\n  initial begin\n", body, flags=re.MULTILINE)
 
 

@@ -62,14 +62,17 @@ class FoldedCore(Core):
         self.packet_words = shape.neurons + 1
 
         lanes = shape.synapses + shape.gates
-        self.wiring = self._table("wiring", shape.wiring.size, init=self.tables["wiring"])
+        rom = spec.controller is not None  # A controller never rewires it.
+        self.wiring = self._table("wiring", shape.wiring.size, init=self.tables["wiring"], rom=rom)
         # Left to choose, Yosys forgets the multiplexers that flip-flops need for so many readers.
         style = "block" if shape.slots > 16 else "auto"
         self.history = self._table("history", shape.history_bits, read_ports=1 + lanes, style=style)
         self.counts = self._table("counts", shape.count_bits, learned=True)
         self.recovering = self._table("recovering", shape.recovery.bit_length())
         profiles = self.tables["profiles"]
-        self.profiles = self.ram("profiles", shape.profile.size, len(profiles), init=profiles)
+        self.profiles = self.ram(
+            "profiles", shape.profile.size, len(profiles), init=profiles, rom=rom
+        )
         period = self.tables["settings"]
         self.settings = self.registers("settings", [shape.leak_bits], init=period, reset_less=True)
         self.leak_phase = self.registers("leak_phase", [shape.leak_bits])
