@@ -12,7 +12,7 @@ from neurochip.golden_model.spec.base import Section, refuse, whole
 from neurochip.golden_model.spec.bus import BusSpec
 from neurochip.golden_model.spec.controller import ControllerSpec
 from neurochip.golden_model.spec.environment import EnvironmentSpec
-from neurochip.golden_model.spec.keywords import VERILOG_KEYWORDS
+from neurochip.golden_model.spec.keywords import taken_as
 from neurochip.golden_model.spec.network import NetworkSpec
 
 Kind = Literal["network", "automaton", "controller"]
@@ -37,8 +37,8 @@ class Spec(Section):
                 "names the Verilog module, so it must be up to 64 ASCII letters, digits and _, "
                 "and not start with a digit"
             )
-        if name in VERILOG_KEYWORDS:
-            raise ValueError(f"is a Verilog keyword; choose another, such as {name}_core")
+        if meaning := taken_as(name):
+            raise ValueError(f"is {meaning}; choose another, such as {name.lower()}_core")
         return name
 
     @model_validator(mode="after")

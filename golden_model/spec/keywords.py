@@ -1,5 +1,10 @@
-"""Words that cannot name a module: the reserved words of SystemVerilog (IEEE 1800-2017)."""
+"""Words that cannot name a module."""
 
+import re
+
+from neurochip.golden_model.spec.library_cells import CELL_PREFIXES, CELLS
+
+# The reserved words of SystemVerilog (IEEE 1800-2017).
 _WORDS = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
 begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class
@@ -25,3 +30,27 @@ wand weak weak0 weak1 while wildcard wire with within wor xnor xor
 _ICARUS_EXTRAS = "bool wone wreal"
 
 VERILOG_KEYWORDS = frozenset(f"{_WORDS} {_ICARUS_EXTRAS}".split())
+
+_SIMULATOR_NAMES = "TOP", "std", "randomize"
+_OWN_MODULES = "neurochip_board", "neurochip_harness"
+_PORTS = (  # Verilator refuses a top module that is named as one of its ports.
+    "clk|rst|forget|idle|i_(payload|valid|ready)|o_(payload|valid)|config_(word|write)"
+    "|state_(start|write|address|[wr]_data|done)|aclk|aresetn|core_clk"
+    "|[sm]_axis_t(data|valid|ready|last)"
+    "|s_axil_(a[wr](addr|prot)|[wr]data|wstrb|[br]resp|(a?[wr]|b)(valid|ready))"
+)
+
+
+def taken_as(name: str) -> str | None:
+    """What a name already stands for, if a module cannot have it."""
+    if name in VERILOG_KEYWORDS:
+        return "a Verilog keyword"
+    if name in _SIMULATOR_NAMES:
+        return "reserved by Verilator"
+    if name in _OWN_MODULES:
+        return "the name of a module that neurochip puts around the core"
+    if re.fullmatch(_PORTS, name):
+        return "the name of a port"
+    if name in CELLS or name.startswith(CELL_PREFIXES):
+        return "reserved for a cell of an FPGA's library"
+    return None
