@@ -10,7 +10,8 @@ FAST_BAUD, SLOW_BAUD = 1_000_000, 115_200
 
 @dataclass(frozen=True)
 class Board:
-    """`platform` names its class in amaranth-boards, and `loader` its name in openFPGALoader."""
+    """`platform` names its class in amaranth-boards, and `loader` its name in openFPGALoader,
+    which `writes` either its "flash" or its "SRAM"."""
 
     name: str
     platform: str
@@ -18,6 +19,7 @@ class Board:
     nextpnr: tuple[str, ...]
     loader: str
     baud: int = FAST_BAUD
+    writes: str = "SRAM"
 
 
 def _ulx3s(name: str, size: int) -> Board:
@@ -35,6 +37,7 @@ BOARDS = {
             "ice40-up5k",
             ("--up5k", "--package", "sg48"),
             "ice40_generic",
+            writes="flash",
         ),
         _ulx3s("ulx3s", 85),
         *(_ulx3s(f"ulx3s-{size}f", size) for size in (12, 25, 45, 85)),

@@ -2,21 +2,24 @@
 
 import json
 import logging
+import re
 import shutil
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from neurochip.boards import Board, board_named
+from neurochip.boards import Board, board_named, gowin
 from neurochip.boards.pins import TOP, Pins, clocks_per_bit, platform_of
-from neurochip.flow.cells import Resources, count_resources
+from neurochip.flow.cells import COSTS, Resources, count_resources
 from neurochip.flow.devices import device_named
 from neurochip.flow.estimate import LABELS, available_on
 from neurochip.flow.synthesis import SYNTHESIS, check_ram_style
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import CheckFailed, ToolError
-from neurochip.golden_model.files import PathLike, replacing
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.board.design import export_board
 from neurochip.rtl.cache import cached, source_digest
 from neurochip.rtl.export import Verilog
@@ -39,7 +42,9 @@ _FLOWS = {
     "ice40": _Flow("nextpnr-ice40", ("--pcf", f"{TOP}.pcf", "--asc", "routed"), "bin"),
     "ecp5": _Flow("nextpnr-ecp5", ("--lpf", f"{TOP}.lpf", "--textcfg", "routed"), "bit"),
     "gowin": _Flow(
-        "nextpnr-himbaechel-gowin", ("--vopt", f"cst={TOP}.cst", "--write", "routed"), "fs"
+        "nextpnr-himbaechel-gowin",
+        ("--vopt", f"cst={TOP}.cst", "--write", "routed", "--sdf", "delays"),
+        "fs",
     ),
 }
 
@@ -63,23 +68,25 @@ def build_bitstream(
     board: str | Board,
     folder: PathLike,
     *,
-    state: State | None = None,
+    state: State | PathLike | None = None,
     baud: int | None = None,
+    force: bool = False,
 ) -> Bitstream:
     """Write the bitstream, unless the design does not fit or misses the board's clock."""
     board = board_named(board) if isinstance(board, str) else board
     device, baud = device_named(board.device), board.baud if baud is None else baud
     flow = _FLOWS[device.family]
+    path = Path(folder) / f"{spec.name}.{flow.suffix}"
+    outputs.check([path], spec.name, force=force)
     tools = {tool: tool_version(tool) for tool in ("yosys", flow.package)}
     clock_hz = platform_of(board).default_clk_frequency
-    verilog = export_board(spec, clocks_per_bit(clock_hz, baud), state=state)
+    verilog = export_board(spec, clocks_per_bit(clock_hz, baud), state=state_of(state, spec))
     check_ram_style(verilog, device.family)
 
-    key = verilog, board, device, clock_hz, tools, SYNTHESIS, source_digest(Path(__file__).parent)
+    recipe = SYNTHESIS, COSTS, source_digest(Path(__file__).parent)
+    key = verilog, board, device, clock_hz, tools, recipe
     built = cached("bitstream", key, lambda work: _implement(verilog, board, clock_hz, work))
-    path = Path(folder) / f"{spec.name}.{flow.suffix}"
-    with replacing(path) as file:
-        file.write((built / "bitstream").read_bytes())
+    outputs.write(path, (built / "bitstream").read_bytes(), spec.name, force=force)
     found = json.loads((built / "found.json").read_bytes())
     used, available = Resources(**found["used"]), available_on(device)
     return Bitstream(path, board.name, clock_hz / 1e6, found["fmax"], baud, used, available, tools)
@@ -102,6 +109,8 @@ def _synthesise(verilog: Verilog, board: Board, work: Path) -> Resources:
     platform_of(board).prepare(Pins(verilog.name), TOP).extract(work)
     (work / "design.v").write_bytes(verilog.text.encode())
     synthesis = SYNTHESIS[device.family].format(top=TOP)
+    if device.family == "gowin":
+        synthesis = gowin.with_timed_rams(synthesis, work)
     run_yosys(f"read_verilog design.v\nread_rtlil {TOP}.il\n{synthesis}\nwrite_json netlist", work)
     used = count_resources(
         json.loads((work / "netlist").read_bytes())["modules"][TOP], device.family
@@ -117,7 +126,10 @@ def _synthesise(verilog: Verilog, board: Board, work: Path) -> Resources:
 
 def _route(name: str, board: Board, clock_mhz: float, work: Path) -> float:
     log.info("Placing and routing %s on %s", name, board.name)
-    flow = _FLOWS[device_named(board.device).family]
+    family = device_named(board.device).family
+    flow = _FLOWS[family]
+    if family == "gowin":
+        gowin.widen_luts(work / "netlist", TOP)
     arguments = [*board.nextpnr, *flow.options, "--json", "netlist", "--report", "report"]
     arguments += ["--freq", f"{clock_mhz:g}", "--timing-allow-fail", "--seed", "1"]
     try:
@@ -128,6 +140,8 @@ def _route(name: str, board: Board, clock_mhz: float, work: Path) -> float:
         raise
     clocks = json.loads((work / "report").read_bytes())["fmax"].values()
     fmax = float(min(clock["achieved"] for clock in clocks))
+    if family == "gowin":
+        fmax = min(fmax, gowin.lut_ram_fmax_mhz((work / "delays").read_text()))
     if fmax < clock_mhz:
         raise CheckFailed(
             f"{name} misses timing on {board.name}: the routed design reaches {fmax:.1f} MHz, "
@@ -154,8 +168,14 @@ def find_loader() -> str:
     return loader
 
 
-def program(built: Bitstream) -> None:
-    """Hand the bitstream to openFPGALoader."""
-    log.info("Programming the %s", built.board)
-    command = [find_loader(), "-b", board_named(built.board).loader, str(built.bitstream.resolve())]
-    run_program(command, Path.cwd(), "openFPGALoader")
+def program(built: Bitstream) -> str:
+    """Hand the bitstream to openFPGALoader, and return what it wrote: "flash" or "SRAM"."""
+    board, path = board_named(built.board), str(built.bitstream.resolve())
+    log.info("Writing the %s of the %s", board.writes, board.name)
+    printed = run_program([find_loader(), "-b", board.loader, path], Path.cwd(), "openFPGALoader")
+    # It exits with 0 even if an iCE40's CDONE never rises, or a Gowin refuses the bitstream.
+    lines = printed.replace(path, "the bitstream").splitlines()
+    if failures := [line.strip() for line in lines if re.search(r"(?i)fail|error|timeout", line)]:
+        problem = f"the {board.name} was not programmed; openFPGALoader says:"
+        raise ToolError("\n  ".join([problem, *failures[:5]]))
+    return board.writes

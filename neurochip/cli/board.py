@@ -12,13 +12,21 @@ from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.golden_model.errors import InputError
 
+_PROGRAMMED = {
+    None: "",
+    "flash": ", and programmed the board's flash, which keeps it without power",
+    "SRAM": ", and programmed the board's SRAM, which keeps it until the power goes",
+}
+
 
 @click.command()
 @options.spec_argument
 @click.option("--board", "board_name", required=True, help=f"One of {', '.join(BOARDS)}.")
 @options.output_option
 @click.option("--baud", type=int, help="The link's rate.  [default: the board's]")
-@click.option("--program", is_flag=True, help="Then load it with openFPGALoader.")
+@click.option(
+    "--program", is_flag=True, help="Then load it: to an iCEBreaker's flash, or others' SRAM."
+)
 @options.state_option
 @options.json_option
 def bitstream(
@@ -37,11 +45,10 @@ def bitstream(
 
     if program:
         flow.find_loader()
-    built = flow.build_bitstream(spec, board, output, state=read_state(state, spec), baud=baud)
-    if program:
-        flow.program(built)
+    built = flow.build_bitstream(spec, board, output, state=state, baud=baud)
+    written = flow.program(built) if program else None
     lines = [
-        f"Wrote {built.bitstream}" + (", and programmed the board" if program else ""),
+        f"Wrote {built.bitstream}" + _PROGRAMMED[written],
         f"  Clock: {built.clock_mhz:g} MHz; the routed design allows {built.fmax_mhz} MHz",
         f"  Link: {built.baud:,} baud",
         *(
@@ -49,7 +56,7 @@ def bitstream(
             for k, n in built.available.items()
         ),
     ]
-    finish(as_json, asdict(built), "\n".join(lines))
+    finish(as_json, asdict(built) | {"programmed": written}, "\n".join(lines))
 
 
 @click.command("virtual-board")

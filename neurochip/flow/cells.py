@@ -7,8 +7,13 @@ from typing import Any
 
 from neurochip.flow.devices import Family
 
+_XILINX_MEMORY_LUTS: dict[str, float] = {
+    "SRL.*|RAM(32|64)X1S": 1,
+    "RAM(32|64)X1D|RAM128X1S": 2,
+    "RAM(32|64)M|RAM128X1D|RAM256X1S": 4,
+}
 # For each resource: a pattern of cell types, and how much one such cell takes.
-_COSTS: dict[Family, dict[str, dict[str, float]]] = {
+COSTS: dict[Family, dict[str, dict[str, float]]] = {
     "ice40": {
         "luts": {"SB_LUT4": 1},
         "flip_flops": {"SB_DFF.*": 1},
@@ -20,35 +25,42 @@ _COSTS: dict[Family, dict[str, dict[str, float]]] = {
         "flip_flops": {"TRELLIS_FF": 1},
         "ram_blocks": {"DP16KD|PDPW16KD": 1},
         "dsp_blocks": {"MULT18X18D": 1},
+        "lut_rams": {"TRELLIS_DPR16X4": 1},
     },
     "xilinx": {  # LUT6 sites, and RAM blocks of 18 kbit.
-        "luts": {
-            r"LUT\d|INV|SRL.*|RAM(32|64)X1S": 1,
-            "RAM(32|64)X1D|RAM128X1S": 2,
-            "RAM(32|64)M|RAM128X1D|RAM256X1S": 4,
-        },
+        "luts": {r"LUT\d|INV": 1, **_XILINX_MEMORY_LUTS},
         "flip_flops": {"FD.*": 1},
         "ram_blocks": {"RAMB18E1": 1, "RAMB36E1": 2},
         "dsp_blocks": {"DSP48E1": 1},
+        "lut_rams": _XILINX_MEMORY_LUTS,
+        "carry_cells": {"CARRY4": 1},
     },
-    "gowin": {
-        "luts": {r"LUT\d|ALU": 1, r"RAM16SDP\d": 6},
-        "flip_flops": {"DFF.*": 1},
+    "gowin": {  # nextpnr places nothing else in the tile of a LUT RAM.
+        "luts": {r"LUT\d|ALU": 1, r"RAM16SDP\d": 8},
+        "flip_flops": {"DFF.*": 1, r"RAM16SDP\d": 6},
         "ram_blocks": {"(SP|SDP|DP|pROM)(X9)?B?": 1},
         "dsp_blocks": {"MULT.*": 1},
+        "lut_rams": {r"RAM16SDP\d": 1},
+        "carry_cells": {"ALU": 1, r"RAM16SDP\d": 6},
     },
 }
 
 
 @dataclass(frozen=True)
 class Resources:
-    """`logic_cells` is for iCE40, where a LUT, a flip-flop and a carry share one if they can."""
+    """`logic_cells` is for iCE40, where a LUT, a flip-flop and a carry share one if they can.
+
+    `lut_rams` and `carry_cells` count what only some of a device's logic can be. On iCE40 and
+    ECP5 every LUT has a carry, so `carry_cells` is `None`.
+    """
 
     luts: int
     flip_flops: int
     ram_blocks: int
     dsp_blocks: int
     logic_cells: int | None = None
+    lut_rams: int = 0
+    carry_cells: int | None = None
 
 
 def count_resources(module: dict[str, Any], family: Family) -> Resources:
@@ -63,7 +75,7 @@ def count_resources(module: dict[str, Any], family: Family) -> Resources:
                 if re.fullmatch(pattern, kind)
             )
         )
-        for resource, costs in _COSTS[family].items()
+        for resource, costs in COSTS[family].items()
     }
     return Resources(**totals, logic_cells=_logic_cells(module) if family == "ice40" else None)
 

@@ -7,6 +7,7 @@ from neurochip.flow import quick
 from neurochip.flow.cells import Resources
 from neurochip.flow.devices import DEFAULT_DEVICE, Device, device_named
 from neurochip.golden_model.errors import InputError
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
 
 if TYPE_CHECKING:  # The quick method must not wait for numpy or Amaranth to load.
@@ -23,6 +24,8 @@ LABELS = {
     "logic_cells": "logic cells",
     "luts": "LUTs",
     "flip_flops": "flip-flops",
+    "carry_cells": "carry cells",
+    "lut_rams": "LUT RAMs",
     "ram_blocks": "RAM blocks",
     "dsp_blocks": "DSP blocks",
 }
@@ -59,17 +62,21 @@ def estimate(
     device: str = DEFAULT_DEVICE,
     method: str = "synth",
     *,
-    state: "State | None" = None,
+    state: "State | PathLike | None" = None,
     seed: int = 1,
 ) -> Estimate:
     """Count from the spec ("quick"), synthesise ("synth"), or also place and route if it fits."""
     part = device_named(device)
     versions = tools_for(part, method)
+    if state is not None:
+        from neurochip.golden_model.state_file import state_of
+
+        state = state_of(state, spec)
     if method != "quick" and _is_hopeless(spec, part):
-        return estimate(spec, device, "quick")
+        return estimate(spec, device, "quick", state=state)
 
     if method == "quick":
-        tally = quick.tally_of(spec, part.family)
+        tally = quick.tally_of(spec, part.family, with_state=state is not None)
         used = asdict(quick.resources_of(tally))
         clocks, latency = tally.clocks_per_tick, tally.latency_cycles
     else:
@@ -125,7 +132,8 @@ def tools_for(device: Device, method: str) -> dict[str, str]:
 def available_on(device: Device) -> dict[str, int]:
     """How much a device has of each resource that a design must fit in."""
     cells = {"logic_cells": device.luts} if device.family == "ice40" else {}
-    return cells | {key: getattr(device, key) for key in LABELS if key != "logic_cells"}
+    limits = {key: getattr(device, key, None) for key in LABELS}
+    return cells | {key: limit for key, limit in limits.items() if limit is not None}
 
 
 def _as_folded(spec: Spec, device: Device, method: str) -> Estimate | None:

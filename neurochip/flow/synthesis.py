@@ -5,7 +5,7 @@ import logging
 from dataclasses import asdict
 from pathlib import Path
 
-from neurochip.flow.cells import Resources, count_resources
+from neurochip.flow.cells import COSTS, Resources, count_resources
 from neurochip.flow.devices import NO_LUT_RAM, Device, Family
 from neurochip.flow.harness import Harness
 from neurochip.golden_model.errors import CheckFailed, InputError, ToolError
@@ -14,20 +14,13 @@ from neurochip.rtl.export import Verilog
 from neurochip.rtl.tools import run_yosys, run_yowasp, tool_version
 from neurochip.rtl.verilog import to_rtlil
 
-# Yosys 0.71 shuffles an iCE40 RAM block's contents with XORs, so the undefined bits of a block that
-# is not full turn defined ones into X, and preloaded data is lost. Hence the zeros in mid-flow.
 SYNTHESIS = {
-    "ice40": (
-        "synth_ice40 -dsp -top {top} -run :map_ram\n"
-        "memory_libmap -lib +/ice40/brams.txt\n"
-        "setundef -zero -params t:$__ICE40_RAM4K_\n"
-        "synth_ice40 -dsp -run map_ram:"
-    ),
+    "ice40": "synth_ice40 -top {top}",
     "ecp5": "synth_ecp5 -nowidelut -top {top}",
     "xilinx": "synth_xilinx -family xc7 -noiopad -noclkbuf -top {top}",
     "gowin": "synth_gowin -nowidelut -noiopads -top {top}",
 }
-_HARNESS = "neurochip_harness"
+HARNESS = "neurochip_harness"
 _TARGET_MHZ = 400  # Out of reach, so that nextpnr never stops short of its best.
 
 log = logging.getLogger(__name__)
@@ -57,7 +50,7 @@ def netlist_folder(verilog: Verilog, family: Family) -> Path:
         module = json.loads((work / "netlist.json").read_bytes())["modules"][verilog.name]
         (work / "used.json").write_text(json.dumps(asdict(count_resources(module, family))))
 
-    return cached("synthesis", (verilog, script, tool_version("yosys")), build)
+    return cached("synthesis", (verilog, script, COSTS[family], tool_version("yosys")), build)
 
 
 def route(verilog: Verilog, device: Device, seed: int = 1) -> float:
@@ -92,9 +85,9 @@ def _add_harness(name: str, netlist: Path, family: Family, work: Path) -> None:
     module = json.loads(netlist.read_bytes())["modules"][name]
     box = {"attributes": {"blackbox": 1}, "ports": module["ports"]}
     (work / "box.json").write_text(json.dumps({"modules": {name: box}}))
-    (work / "harness.il").write_text(to_rtlil(Harness(name, module["ports"]), _HARNESS))
+    (work / "harness.il").write_text(to_rtlil(Harness(name, module["ports"]), HARNESS))
     run_yosys(
-        f"read_json box.json\nread_rtlil harness.il\n{SYNTHESIS[family].format(top=_HARNESS)}\n"
+        f"read_json box.json\nread_rtlil harness.il\n{SYNTHESIS[family].format(top=HARNESS)}\n"
         "write_json routable.json",
         work,
     )

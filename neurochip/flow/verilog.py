@@ -2,12 +2,19 @@
 
 from pathlib import Path
 
+from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
-from neurochip.golden_model.files import PathLike, write_text
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.export import export_top
 
 
-def write_verilog(spec: Spec, folder: PathLike, *, state: State | None = None) -> Path:
-    """Write `folder/NAME.v`, with the learned part of `state` built in."""
-    return write_text(Path(folder) / f"{spec.name}.v", export_top(spec, state=state).text)
+def write_verilog(
+    spec: Spec, folder: PathLike, *, state: State | PathLike | None = None, force: bool = False
+) -> Path:
+    """Write `folder/NAME.v`, with the learned part of `state`, or of that state file, built in."""
+    path = Path(folder) / f"{spec.name}.v"
+    outputs.check([path], spec.name, force=force)
+    verilog = export_top(spec, state=state_of(state, spec))
+    return outputs.write(path, verilog.text, spec.name, force=force)

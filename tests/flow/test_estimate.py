@@ -1,7 +1,8 @@
 import re
+from dataclasses import replace
 
 import pytest
-from samples import SMALL, write_pair
+from samples import SMALL, words_for, write_pair
 
 import neurochip
 from neurochip.flow.devices import DEVICES, Device
@@ -29,6 +30,43 @@ def test_routing_keeps_the_whole_core_and_does_not_count_the_harness(device, res
     harness = int(re.search(logged, log)[1]) - getattr(result, resource)
     assert 0 < harness < 60
     assert result.fmax_mhz > 20
+
+
+def test_a_design_with_too_much_lut_ram_does_not_fit():
+    taps = [{"delay": delay, "span": 2, "rows": 256} for delay in (1, 2, 3)]
+    table = {"alphabet": 32, "ram": "lut", "taps": taps}
+    result = neurochip.estimate(
+        neurochip.parse({"name": "big", "automaton": table}), "gowin-gw1nr9"
+    )
+    assert [row for row in result.rows() if row[1] > row[2]] == [("LUT RAMs", 384, 270)]
+    assert not result.fits
+
+
+@pytest.mark.parametrize(
+    ("device", "method"), [("ecp5-25f", "quick"), ("ecp5-25f", "synth"), ("xc7-a35t", "synth")]
+)
+def test_lut_ram_can_run_out_in_every_family_that_has_it(device, method, monkeypatch):
+    spec = SMALL["printed"].replace(automaton=SMALL["printed"].automaton.replace(ram="lut"))
+    needed = neurochip.estimate(spec, device, method).lut_rams
+    for limit, fits in (needed, True), (needed - 1, False):
+        monkeypatch.setitem(DEVICES, device, replace(DEVICES[device], lut_rams=limit))
+        assert needed > 0 and neurochip.estimate(spec, device, method).fits == fits
+
+
+def test_state_may_be_a_path(tmp_path):
+    spec, path = SMALL["printed"], tmp_path / "learned.npz"
+    chip = neurochip.open(spec)
+    chip.engine.process(words_for(spec, 200))
+    chip.save(path)
+    state = chip.engine.state()
+    assert neurochip.estimate(spec, state=str(path)) == neurochip.estimate(spec, state=state)
+    by_path, by_value, blank = (
+        neurochip.write_verilog(spec, tmp_path / str(number), state=given).read_text()
+        for number, given in enumerate([str(path), state, None])
+    )
+    assert by_path == by_value != blank
+    with pytest.raises(neurochip.InputError, match="absent"):
+        neurochip.estimate(spec, method="quick", state=tmp_path / "absent")
 
 
 def test_the_command_prints_a_table_or_json(cli, tmp_path):

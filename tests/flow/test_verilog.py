@@ -73,6 +73,15 @@ def test_no_core_multiplies_or_divides(name):
     assert not re.search(r" [*/%] ", code)
 
 
+def test_verilog_that_was_edited_is_replaced_only_by_force(tmp_path):
+    path = neurochip.write_verilog(SMALL["printed"], tmp_path)
+    path.write_text(edited := "// Mine\n" + path.read_text())
+    with pytest.raises(neurochip.InputError, match="force"):
+        neurochip.write_verilog(SMALL["printed"], tmp_path)
+    assert path.read_text() == edited
+    assert "Mine" not in neurochip.write_verilog(SMALL["printed"], tmp_path, force=True).read_text()
+
+
 def test_awkward_names_stay_names():
     names = ["module", 'say "hi" \\', "кот", "пёс", "*/ `define X", "a.b", "a__b", "state_x"]
     neurons = [{"name": name, "synapses": [{"from": "wire"}], "train_at": 1} for name in names]

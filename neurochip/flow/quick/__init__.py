@@ -22,9 +22,9 @@ Coefficients = Mapping[str, Mapping[str, Mapping[str, float]]]
 """By family, then resource, then part."""
 
 
-def tally_of(spec: Spec, family: Family) -> Tally:
+def tally_of(spec: Spec, family: Family, *, with_state: bool = False) -> Tally:
     """The parts of the module that a spec delivers."""
-    tally = Tally(family)
+    tally = Tally(family, with_state)
     if spec.automaton:
         count_automaton(tally, spec.automaton)
     elif spec.network and spec.network.architecture == "folded":
@@ -53,7 +53,7 @@ def resources_of(tally: Tally, coefficients: Coefficients | None = None) -> Reso
     cells = None
     if tally.family == "ice40":
         cells = max(luts + total("lone_cells", tally.lone_cells), luts, flip_flops)
-    return Resources(luts, flip_flops, tally.ram_blocks, 0, cells)
+    return Resources(luts, flip_flops, tally.ram_blocks, 0, cells, tally.lut_rams)
 
 
 @cache

@@ -86,14 +86,14 @@ def _count_tables(tally: Tally, widths: _Widths, fixed: bool) -> None:
     slots, count, synapses = widths.slots, widths.count, widths.synapses
     step = max(1, 16384 >> widths.address) if 2048 < slots <= 8192 else None
     recovery = max(widths.stretch, 1)
-    count_ram(tally, widths.wiring_row, slots, slice_width=step, rom=fixed)
+    count_ram(tally, widths.wiring_row, slots, slice_width=step, rom=fixed, preloaded=True)
     reads = [widths.history - 1, *[widths.history] * synapses, *[2] * widths.gates]
     count_ram(
         tally, widths.history, slots, slice_width=step, reads=reads, style=widths.history_style
     )
     count_ram(tally, count, slots, slice_width=step)
     count_ram(tally, recovery, slots, slice_width=step)
-    count_ram(tally, widths.profile_row, 1 << widths.profile, rom=fixed)
+    count_ram(tally, widths.profile_row, 1 << widths.profile, rom=fixed, preloaded=True)
 
     # Each field is carried from stage to stage as far as it is needed.
     synapse = widths.address + 3 * (widths.delay + 1 + widths.stretch) + min(2, widths.delay) + 8

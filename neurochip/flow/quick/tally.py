@@ -23,9 +23,11 @@ class Tally:
     """Each amount is a count before fitting, so every coefficient should come out near 1."""
 
     family: Family
+    with_state: bool = False
     luts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     flip_flops: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     ram_blocks: int = 0
+    lut_rams: int = 0
     stores: list[Store] = field(default_factory=list)
     near_limits: bool = False
 
