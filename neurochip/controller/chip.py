@@ -42,13 +42,15 @@ class ControllerChip(Chip):
         end: bool = False,
         learn: bool = True,
         why: bool = False,
+        space: Any = None,
     ) -> Decision:
         """Sense what the last output led to, and decide on the next.
 
         Set `start` on an episode's first observation, and `end` on one that terminates it.
-        `why` adds the reasons in words, at the cost of reading the whole state.
+        `why` adds the reasons in words, at the cost of reading the whole state. `space` is the
+        environment's `observation_space`, for a dictionary whose keys are not the measurements.
         """
-        measurements = self.senses.measure(observation)
+        measurements = self.senses.measure(observation, space)
         word = self.senses.word(measurements, reward, start=start, end=end, learn=learn)
         reasons = explain(self.shadow(), word) if why else None
         return Decision.of(self.spec, self.engine.process(word), reasons)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neurochip.golden_model.engine import Words
 from neurochip.sim.environments import Environment
+from neurochip.sim.environments.observation import reward_of
 from neurochip.sim.environments.senses import Senses
 
 
@@ -33,16 +34,17 @@ def closed_loop(
     end is flagged: a state in which time merely ran out is worth what it always is.
     """
     first_output = int(getattr(getattr(environment, "action_space", None), "start", 0))
+    space = getattr(environment, "observation_space", None)
     observation, _ = environment.reset(seed=seed)
     while True:
-        result = yield senses.word(senses.measure(observation), start=True, learn=learn)
+        result = yield senses.word(senses.measure(observation, space), start=True, learn=learn)
         last = False
         while not last:
             output = first_output + int(result["output"][0])
             observation, reward, ended, truncated, _ = environment.step(output)
             last = bool(ended or truncated)
-            measurements = senses.measure(observation)
+            measurements, reward = senses.measure(observation, space), reward_of(reward)
             word = senses.word(measurements, reward, end=bool(ended), learn=learn)
-            on_step(Step(result, measurements, float(reward), last))
+            on_step(Step(result, measurements, reward, last))
             result = yield word
         observation, _ = environment.reset()

@@ -40,8 +40,9 @@ class OwnEnv(gymnasium.Env[Any, Any]):
             self._inner = own(**options) if self._owned else own
         if not (hasattr(self._inner, "reset") and hasattr(self._inner, "step")):
             raise InputError(f"{own!r} is no environment: it needs Gymnasium's reset and step")
-        if hasattr(self._inner, "action_space"):
-            self.action_space = self._inner.action_space
+        for space in "action_space", "observation_space":
+            if hasattr(self._inner, space):
+                setattr(self, space, getattr(self._inner, space))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         with _blamed("the environment's reset"):

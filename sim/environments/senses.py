@@ -3,7 +3,6 @@
 import logging
 import math
 import sys
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +13,7 @@ from neurochip.golden_model.engine import Words
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.environment import EnvironmentSpec
+from neurochip.sim.environments.observation import flatten, reward_of
 
 log = logging.getLogger(__name__)
 _JUDGED_REWARDS = 16
@@ -39,12 +39,9 @@ class Senses:
         self._low, self._high = np.array([bounds for _, *bounds in ranges.values()]).T.copy()
         self._first_rewards: list[float] = []
 
-    def measure(self, observation: Any) -> NDArray[np.float64]:
-        """The observation's numbers, in the order of `names`."""
-        try:
-            numbers = self._flatten(observation)
-        except (TypeError, ValueError):
-            raise InputError(f"the observation {observation!r:.80} is not numbers") from None
+    def measure(self, observation: Any, space: Any = None) -> NDArray[np.float64]:
+        """The observation's numbers, in the order of `names`. `space` is the environment's."""
+        numbers = flatten(observation, self.names, space)
         if self._digits:
             numbers = self._split(numbers)
         if len(numbers) != len(self.names):
@@ -53,14 +50,6 @@ class Senses:
         if not all(map(math.isfinite, numbers.tolist())):
             raise InputError(f"the observation {observation!r:.80} is not finite")
         return numbers
-
-    def _flatten(self, observation: Any) -> NDArray[np.float64]:
-        if isinstance(observation, Mapping):
-            keys = self.names if observation.keys() >= set(self.names) else observation
-            observation = tuple(observation[key] for key in keys)
-        if isinstance(observation, tuple):
-            return np.concatenate([self._flatten(part) for part in observation])
-        return np.array(observation, np.float64).ravel()
 
     def _split(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         limit = math.prod(self._digits)
@@ -104,10 +93,7 @@ class Senses:
         }
 
     def _sense(self, reward: Any) -> int:
-        try:
-            reward = float(reward)
-        except (TypeError, ValueError):
-            raise InputError(f"the reward {reward!r:.80} is not a number") from None
+        reward = reward_of(reward)
         if not abs(reward) <= (largest := self.controller.largest_reward):
             raise InputError(
                 f"a reward of {reward:g} is outside the ±{largest:g} that the core can sense; "
