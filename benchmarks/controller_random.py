@@ -35,7 +35,7 @@ def random_controller(rng: np.random.Generator, architecture: str | None = None)
         "images_at_once": pick(1, 2, 4, 8),
         "memory": memory,
         "reliable": pick(1, memory // 2 + 1, memory),
-        "hold": pick(1, 2, 7),
+        "hold": pick(1, 2, 7, 40),
         "horizon": horizon,
         "look_ahead": pick(0, 1, 3),
         "decision_time": pick([], [0], [-0.5, 0.1 * largest, largest]),

@@ -9,13 +9,19 @@ the next one (A B C counts as A B C A) and the sum is shifted. Each entry then c
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from neurochip.golden_model.jit import compiled
 from neurochip.golden_model.prng import xorshift
-from neurochip.golden_model.spec.controller import CHANCE_BITS, FRACTION_BITS, Reason
+from neurochip.golden_model.spec.controller import (
+    CHANCE_BITS,
+    FRACTION_BITS,
+    KEPT_FRACTION_BITS,
+    Reason,
+)
 
 Array = NDArray[Any]
+_DROPPED_BITS = FRACTION_BITS - KEPT_FRACTION_BITS
 
 
 def _record(*names: str) -> np.dtype[Any]:
@@ -24,9 +30,11 @@ def _record(*names: str) -> np.dtype[Any]:
 
 SETTINGS = _record(
     "reliable", "hold", "horizon_bits", "look_ahead", "hope", "curiosity", "explore_chances",
-    "largest_gain", "lowest_weight",
+    "largest_sensed", "largest_gain", "lowest_weight",
 )  # fmt: skip
-RUNNING = _record("random", "cursor", "held_steps", "gain", "action", "output", "held_count")
+RUNNING = _record(
+    "random", "cursor", "held_steps", "gain", "gain_fraction", "action", "output", "held_count"
+)
 WORD = _record("reward", "start", "end", "learn")
 RESULT = _record("output", "action", "reason", "quality", "weighed", "crowded")
 
@@ -35,7 +43,9 @@ class Knowledge(NamedTuple):
     """The last `memory` outcomes of each (image, action), and what each image is worth."""
 
     tries: Array  # [image, action]: counts to 2 * memory - 1, then goes on from `memory`.
-    gains: Array  # [image, action, outcome]
+    gains: Array  # [image, action, outcome]: the whole part.
+    gain_fractions: Array  # [image, action, outcome]
+    extra_steps: Array  # [image, action, outcome]: the steps that it took, less one.
     later: Array  # [image, action, outcome, slot]
     weights: Array  # [image]: the learned weight.
 
@@ -48,9 +58,10 @@ class Innate(NamedTuple):
     quality_needed: Array  # [images weighed so far - 1]
     outputs: Array  # [action, member]
     class_sizes: Array  # [action]
+    discount: Array  # [factor]: mask, sign and shift.
 
 
-@njit(cache=True)
+@compiled()
 def run(
     spikes: Array,
     words: Array,
@@ -70,15 +81,19 @@ def run(
     for step in range(len(words)):
         word, result, seen = words[step], results[step], images[step]
         count, innate_sum, result.crowded = _recognise(spikes[step], innate, seen)
-        sensed = _saturate(word.reward + innate_sum, settings.largest_gain)
+        sensed = _saturate(word.reward + innate_sum, settings.largest_sensed)
         result.quality = sensed << FRACTION_BITS
         if not word.end:
             result.quality += _mean_weight(seen, knowledge.weights)
 
         if word.start:
+            # Remember a hold that was cut short, or one that outlasts episodes stays untried.
+            if running.held_steps > 1 and word.learn:
+                running.held_steps -= 1
+                _remember(held[: running.held_count], running, held, 0, knowledge)
             running.held_steps = 0
         if running.held_steps:
-            running.gain = _saturate(running.gain + sensed, settings.largest_gain)
+            _gather(sensed, settings, innate.discount, running)
             if word.end or running.held_steps == settings.hold or _differ(seen, held):
                 if word.learn:
                     _remember(held[: running.held_count], running, seen, word.end, knowledge)
@@ -95,16 +110,18 @@ def run(
             _decide(seen[0], result, word.learn, settings, innate, running, weighing[1])
             held[:] = seen
             running.held_count, running.held_steps, running.gain = count, 1, 0
+            # Half of the last bit that an outcome keeps, so that the gain is rounded.
+            running.gain_fraction = 1 << _DROPPED_BITS - 1 if settings.hold > 1 else 0
         result.action, result.output = running.action, running.output
 
         if word.learn:
             for _ in range(settings.look_ahead):
-                appraise(running.cursor, True, settings, innate.law, knowledge, promises)
+                appraise(running.cursor, True, settings, innate, knowledge, promises)
                 running.cursor = (running.cursor + 1) % len(knowledge.tries)
         running.random = xorshift(running.random)
 
 
-@njit(cache=True)
+@compiled()
 def _recognise(spikes: Array, innate: Innate, seen: Array) -> tuple[int, int, bool]:
     """Fill `seen`. Return how many images differ, the innate sum, and whether any was left out."""
     count, innate_sum, ruling = 0, 0, -1
@@ -126,25 +143,46 @@ def _recognise(spikes: Array, innate: Innate, seen: Array) -> tuple[int, int, bo
     return kept, innate_sum, count > kept
 
 
-@njit(cache=True)
+@compiled()
+def _gather(sensed: int, settings: Any, discount: Array, running: Any) -> None:
+    """Add a step's reward to the gain of the hold, as seen from the hold's first step."""
+    gain = (running.gain << FRACTION_BITS) + running.gain_fraction
+    gain += _discounted(sensed << FRACTION_BITS, running.held_steps - 1, discount)
+    gain = _saturate(gain, settings.largest_gain)
+    running.gain, running.gain_fraction = divmod(gain, 1 << FRACTION_BITS)
+
+
+@compiled(inline="always")
+def _discounted(worth: int, steps: int, discount: Array) -> int:
+    for factor in range(len(discount)):
+        if steps & discount[factor, 0]:
+            worth += discount[factor, 1] * (worth >> discount[factor, 2])
+    return worth
+
+
+@compiled()
 def _remember(before: Array, running: Any, seen: Array, ended: int, knowledge: Knowledge) -> None:
     """Note the outcome under each image that the action began with, in place of the oldest."""
     memory, action = knowledge.gains.shape[2], running.action
     for image in before:
         tries = knowledge.tries[image, action]
-        knowledge.gains[image, action, tries % memory] = running.gain
+        outcome = image, action, tries % memory
+        knowledge.gains[outcome] = running.gain
+        knowledge.gain_fractions[outcome] = running.gain_fraction >> _DROPPED_BITS
+        knowledge.extra_steps[outcome] = running.held_steps - 1
         for slot in range(len(seen)):
             later = len(knowledge.tries) if ended else seen[slot]
             knowledge.later[image, action, tries % memory, slot] = later
         knowledge.tries[image, action] = tries + 1 if tries + 1 < 2 * memory else memory
 
 
-@njit(cache=True)
+@compiled()
 def appraise(
-    image: int, learn: int, settings: Any, law: Array, knowledge: Knowledge, promises: Array
+    image: int, learn: int, settings: Any, innate: Innate, knowledge: Knowledge, promises: Array
 ) -> None:
     """Find what each action promises under `image`. Learning makes the best its weight."""
-    tries, gains, later, weights = knowledge
+    tries, gains, gain_fractions, extra_steps, later, weights = knowledge
+    law, discount = innate.law, innate.discount
     memory, slots = later.shape[2:]
     best = settings.lowest_weight
     for action in range(len(promises)):
@@ -159,10 +197,14 @@ def appraise(
             level, total = _ceil_log2(known), np.int64(0)
             for turn in range(1 << level):
                 outcome = turn if turn < known else turn - known
+                gain = np.int64(gains[image, action, outcome]) << FRACTION_BITS
+                gain += np.int64(gain_fractions[image, action, outcome]) << _DROPPED_BITS
+                steps = int(extra_steps[image, action, outcome])
                 for slot in range(slots):
                     weight = weights[later[image, action, outcome, slot]]
-                    total += np.int64(gains[image, action, outcome]) << FRACTION_BITS
-                    total += weight - (weight >> settings.horizon_bits)
+                    if steps:
+                        weight = _discounted(weight, steps, discount)
+                    total += gain + weight - (weight >> settings.horizon_bits)
             promise = total >> (level + _ceil_log2(slots))
             if learn and known < memory:
                 promise += settings.curiosity >> (level >> 1)  # About 1 / sqrt(known).
@@ -172,7 +214,7 @@ def appraise(
         weights[image] = best
 
 
-@njit(cache=True)
+@compiled()
 def _weigh(
     seen: Array,
     result: Any,
@@ -195,11 +237,11 @@ def _weigh(
                 heaviest, most = slot, weight
         weighed_slots |= 1 << heaviest
         order[turn] = seen[heaviest]
-        appraise(order[turn], learn, settings, innate.law, knowledge, promises[turn])
+        appraise(order[turn], learn, settings, innate, knowledge, promises[turn])
         result.weighed += 1
 
 
-@njit(cache=True)
+@compiled()
 def _decide(
     first: int,
     result: Any,
@@ -226,7 +268,7 @@ def _decide(
     running.output = innate.outputs[running.action, member]
 
 
-@njit(cache=True)
+@compiled()
 def _mean_weight(seen: Array, weights: Array) -> int:
     total = 0
     for image in seen:
@@ -234,7 +276,7 @@ def _mean_weight(seen: Array, weights: Array) -> int:
     return total >> _ceil_log2(len(seen))
 
 
-@njit(cache=True)
+@compiled()
 def _differ(seen: Array, held: Array) -> bool:
     differ = False
     for slot in range(len(seen)):
@@ -242,12 +284,12 @@ def _differ(seen: Array, held: Array) -> bool:
     return differ
 
 
-@njit(cache=True)
+@compiled()
 def _saturate(value: int, largest: int) -> int:
     return max(-largest - 1, min(value, largest))
 
 
-@njit(cache=True)
+@compiled()
 def _ceil_log2(value: int) -> int:
     bits = 0
     while 1 << bits < value:

@@ -1,5 +1,7 @@
 """The controller's state and tables as arrays, around the network and the kernel."""
 
+from typing import Any
+
 import numpy as np
 
 from neurochip.golden_model.controller import kernel
@@ -7,7 +9,7 @@ from neurochip.golden_model.engine import State, Words
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.network import NetworkModel
 from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import ControllerSpec
+from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
 
 _BATCH_CELLS = 1 << 22
 _RUNNING = kernel.RUNNING.names or ()
@@ -23,6 +25,9 @@ class ControllerModel:
     `held_images`, under which the present action began.
     """
 
+    new_in_format_2 = ("gain_fractions", "extra_steps", "gain_fraction")
+    """Only `hold` > 1 has these. Left blank, each old outcome promises what it did when saved."""
+
     def __init__(self, spec: Spec) -> None:
         assert spec.controller is not None and spec.network is not None
         self.spec, self.controller = spec, spec.controller
@@ -37,6 +42,8 @@ class ControllerModel:
         self.knowledge = kernel.Knowledge(
             tries=np.zeros(outcomes[:2], np.int16),
             gains=np.zeros(outcomes, np.int32),
+            gain_fractions=np.zeros(outcomes, np.uint8),
+            extra_steps=np.zeros(outcomes, np.uint16),
             later=np.zeros((*outcomes, slots), np.uint16),
             weights=np.zeros(len(images) + 2, np.int64),
         )
@@ -73,7 +80,7 @@ class ControllerModel:
     def promises(self, image: int) -> kernel.Array:
         """What each action promises under `image` on the evidence alone. Changes nothing."""
         promises = np.empty(len(self.controller.actions), np.int64)
-        kernel.appraise(image, 0, self._settings[0], self._innate.law, self.knowledge, promises)
+        kernel.appraise(image, 0, self._settings[0], self._innate, self.knowledge, promises)
         return promises
 
     def reset(self) -> None:
@@ -91,31 +98,40 @@ class ControllerModel:
         return self.network.state() | {name: view.copy() for name, view in self._views().items()}
 
     def restore(self, state: State) -> None:
-        for name, (low, high) in self._ranges().items():
-            if np.any((state[name] < low) | (state[name] > high)):
+        views = self._views()
+        for name, (low, high) in self._ranges(state).items():
+            if name in views and np.any((state[name] < low) | (state[name] > high)):
                 raise InputError(f"{name} holds a value out of range")
         if state["held_steps"][0] and not state["held_count"][0]:
             raise InputError("held_count holds a value out of range")
         self.network.restore(state)
-        for name, view in self._views().items():
+        for name, view in views.items():
             view[:] = state[name]
 
     def _views(self) -> State:
         running = {name: self._running[name] for name in _RUNNING}
-        return self.knowledge._asdict() | running | {"held_images": self._held}
+        views = self.knowledge._asdict() | running | {"held_images": self._held}
+        unused = self.new_in_format_2 if self.controller.hold == 1 else ()
+        return {name: view for name, view in views.items() if name not in unused}
 
-    def _ranges(self) -> dict[str, tuple[int, int]]:
+    def _ranges(self, state: State) -> dict[str, tuple[Any, Any]]:
         controller, nothing = self.controller, len(self.knowledge.tries) - 1
-        gain, weight = 1 << (controller.reward_bits - 1), 1 << (controller.weight_bits - 1)
+        gain, weight = 1 << (controller.gain_bits - 1), 1 << (controller.weight_bits - 1)
+        # More than its steps can gather would overflow a weight.
+        steps = np.asarray(state.get("extra_steps", 0), np.int64) + 1
+        gathered = np.minimum(steps << (controller.reward_bits - 1), gain)
         return {
             "tries": (0, 2 * controller.memory - 1),
-            "gains": (-gain, gain - 1),
+            "extra_steps": (0, controller.hold - 1),
+            "gains": (-gathered, gathered - 1),
+            "gain_fractions": (0, (1 << KEPT_FRACTION_BITS) - 1),
             "later": (0, nothing + 1),
             "weights": (-weight, weight - 1),
             "random": (1, 2**32 - 1),
             "cursor": (0, nothing),
             "held_steps": (0, controller.hold),
             "gain": (-gain, gain - 1),
+            "gain_fraction": (0, (1 << FRACTION_BITS) - 1),
             "action": (0, len(controller.actions) - 1),
             "output": (0, controller.output_count - 1),
             "held_count": (0, controller.images_at_once),
@@ -130,7 +146,8 @@ def _settings(controller: ControllerSpec) -> kernel.Array:
     settings["horizon_bits"] = controller.horizon.bit_length() - 1
     settings["hope"] = controller.hope_weight
     settings["curiosity"] = controller.as_weight(controller.curiosity)
-    settings["largest_gain"] = (1 << (controller.reward_bits - 1)) - 1
+    settings["largest_sensed"] = (1 << (controller.reward_bits - 1)) - 1
+    settings["largest_gain"] = (1 << (controller.gain_bits + FRACTION_BITS - 1)) - 1
     settings["lowest_weight"] = -(1 << (controller.weight_bits - 1))
     return settings
 
@@ -144,4 +161,5 @@ def _innate(controller: ControllerSpec, images: tuple[str, ...]) -> kernel.Innat
         quality_needed=np.array(controller.quality_needed, np.int64),
         outputs=np.array([(members * widest)[:widest] for members in classes], np.int64),
         class_sizes=np.array([len(members) for members in classes], np.int64),
+        discount=np.array(controller.discount, np.int64).reshape(-1, 3),
     )

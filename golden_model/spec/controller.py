@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from neurochip.golden_model.spec.base import Name, Section, refuse, suggest, whole
+from neurochip.golden_model.spec.discount import Factor, discount_factors
 from neurochip.golden_model.spec.network import NetworkSpec
 
 MAX_IMAGES = 16_384
@@ -20,6 +21,8 @@ MAX_TICKS = 64
 MAX_LATER_IMAGES = 1 << 24
 FRACTION_BITS = 8
 """Weights have this many bits below one unit of sensed reward."""
+KEPT_FRACTION_BITS = 4
+"""The gain of a hold is discounted, so it has a fraction. An outcome keeps this much of it."""
 CHANCE_BITS = 12
 """The width of each of the two random draws: whether to explore, and which output."""
 
@@ -122,8 +125,8 @@ class ControllerSpec(Section):
             self._check_worth("decision_time", worth, self.horizon)
         return self
 
-    def _check_worth(self, key: str, worth: float, decisions: int) -> None:
-        limit = self.largest_reward * decisions
+    def _check_worth(self, key: str, worth: float, steps: int) -> None:
+        limit = self.largest_reward * steps
         if abs(worth) > limit:
             hint = "raise reward_bits or lower reward_scale"
             raise refuse(key, worth, f"must be within ±{limit:g}; for more, {hint}")
@@ -200,6 +203,20 @@ class ControllerSpec(Section):
     def weight_bits(self) -> int:
         """Room for the largest gain and curiosity over the horizon: no weight can overflow."""
         return self.reward_bits + FRACTION_BITS + self.horizon.bit_length()
+
+    @property
+    def gain_bits(self) -> int:
+        """Room for the whole part of what one hold can gather, discounted."""
+        return self.reward_bits + (min(self.hold, self.horizon) - 1).bit_length()
+
+    @property
+    def step_bits(self) -> int:
+        """Room for the steps of a hold after its first."""
+        return (self.hold - 1).bit_length()
+
+    @property
+    def discount(self) -> tuple[Factor, ...]:
+        return discount_factors(self.horizon, self.step_bits)
 
     @property
     def hope_weight(self) -> int:

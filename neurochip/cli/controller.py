@@ -9,6 +9,7 @@ import click
 import neurochip
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec
+from neurochip.golden_model import outputs
 from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ _MEAN_OVER = 20
     help="Explain the first decision from this step on.  [default: one of the last]",
 )
 @click.option("--statements", type=click.IntRange(0), default=5, help="How many to print.")
-@click.option("--report", type=FILE, help="Write an HTML report to this file.")
+@options.writes("--report", type=FILE, help="Write an HTML report to this file.")
 @options.engine_option
 @options.port_option
 @options.state_option
@@ -60,6 +61,7 @@ def control(
         raise InputError(f"--why {why} must be less than --steps {steps}")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report {report}: the name must end in .html")
+    outputs.check([report], spec.name)
     from tqdm import tqdm
 
     from neurochip.sim.environments.own import load_class

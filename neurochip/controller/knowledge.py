@@ -9,6 +9,7 @@ import numpy as np
 
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.spec.controller import KEPT_FRACTION_BITS
 
 NOTHING = "(no image)"
 ENDED = "the end of the episode"
@@ -48,7 +49,8 @@ class KnowledgeBase:
         innate = controller.innate_weights(spec.network.output_names)
         self.innate = np.array([*innate, 0, 0]) / controller.reward_scale
         self.weights = self.innate + state["weights"] / controller.weight_scale
-        self._later, self._gains, self._network = state["later"], state["gains"], spec.network
+        self._later, self._network = state["later"], spec.network
+        self._gains = state["gains"] + state.get("gain_fractions", 0) / (1 << KEPT_FRACTION_BITS)
         self._ranges = {
             name: _range_text(level.column, *bounds)
             for level in spec.network.levels
@@ -88,7 +90,7 @@ class KnowledgeBase:
         return [Statement(*subject, verb, self.images[c], n, tries) for verb, c, n in effects]
 
     def mean_gain(self, image: int, action: int) -> float:
-        """The reward and innate weight that the action gathered while it was held."""
+        """The reward and innate weight that the action gathered while held, discounted."""
         gains = self._gains[image, action, : self.tries[image, action]]
         return float(gains.mean()) / self.controller.reward_scale if len(gains) else 0.0
 

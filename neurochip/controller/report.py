@@ -33,6 +33,7 @@ def report_of(chip: "ControllerChip", run: Run) -> Page:
     statements = knowledge.statements()
     return render(
         "controller/report.html",
+        chip.spec.name,
         name=chip.spec.name,
         run=run,
         curve=learning_curve(run, faults) if run.episodes else None,

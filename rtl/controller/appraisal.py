@@ -8,6 +8,7 @@ from amaranth.lib import data
 from amaranth.utils import exact_log2
 
 from neurochip.golden_model.spec.controller import FRACTION_BITS
+from neurochip.rtl.controller.discount import Discount
 from neurochip.rtl.controller.knowledge import Knowledge
 from neurochip.rtl.controller.sizes import Sizes, look_up
 from neurochip.rtl.logic import registered, select
@@ -19,16 +20,17 @@ class Appraisal:
     """Pulse `start` with `image`. `promise` is `valid` once for each action, in order.
 
     `done` pulses after the last, as the best promise becomes the image's weight. A sequencer
-    names one (outcome, slot) a clock. It feeds five stages that never stall: *outcome* and *weight*
-    (the two RAM reads), *term*, *sum* and *mean*. A tag travels with each term. The pipeline
-    drains between images, so no weight is read while it is being written.
+    names one (outcome, slot) a clock. It feeds stages that never stall: *outcome* and *weight*
+    (the two RAM reads), those of `discount`, *term*, *sum* and *mean*. A tag travels with each
+    term. The pipeline drains between images, so no weight is read while it is being written.
     """
 
-    def __init__(self, sizes: Sizes, knowledge: Knowledge) -> None:
-        self.sizes, self.knowledge = sizes, knowledge
+    def __init__(self, sizes: Sizes, knowledge: Knowledge, discount: Discount | None) -> None:
+        self.sizes, self.knowledge, self.discount = sizes, knowledge, discount
         self.start, self.image = Signal(name="appraise"), Signal(sizes.image, name="to_appraise")
         self.valid, self.done = Signal(name="promised"), Signal(name="appraised")
         self.promise = Signal(sizes.weight, reset_less=True)
+        self._stages = discount.cycles if discount else 0
         flags = ("valid", "last", "final", "hoped", "barred", "full")
         level = range(max(sizes.memory_bits, 1) + 1)
         self._tag = data.StructLayout({**dict.fromkeys(flags, 1), "level": level})
@@ -37,10 +39,10 @@ class Appraisal:
     def cycles(self) -> int:
         """The most clocks from `start` to `done`."""
         sizes = self.sizes
-        return sizes.actions * (2 + sizes.controller.memory * sizes.slots) + 7
+        return sizes.actions * (2 + sizes.controller.memory * sizes.slots) + 7 + self._stages
 
     def build(self, m: Module, learn: Value) -> None:
-        """Drive every read address. A later assignment may borrow one while this is at rest."""
+        """Drive the read addresses and `discount`, which a later assignment may borrow at rest."""
         image = Signal(self.sizes.image, name="appraised_image", reset_less=True)
         with m.If(self.start):
             m.d.sync += image.eq(self.image)
@@ -102,11 +104,21 @@ class Appraisal:
         tag, slot = _next_stage(m, tag, "outcome_tag"), _next_stage(m, slot, "outcome_slot")
         m.d.comb += knowledge.weights.r_addr.eq(select(outcome.later, slot))
 
-        tag, gain = _next_stage(m, tag, "weight_tag"), _next_stage(m, outcome.gain, "weight_gain")
+        gain = Cat(outcome.gain_fraction, outcome.gain).as_signed()
+        tag, gain = _next_stage(m, tag, "weight_tag"), _next_stage(m, gain, "weight_gain")
         weight = knowledge.weights.r_data.as_signed()
+        if discount := self.discount:  # For the steps after the first; *term* has the first.
+            steps = registered(m, outcome.extra_steps, "weight_steps")
+            m.d.comb += [discount.worth.eq(weight), discount.steps.eq(steps)]
+            weight = discount.discounted
+        for stage in range(self._stages):
+            tag = _next_stage(m, tag, f"discount_tag_{stage}")
+            gain = registered(m, gain, f"discount_gain_{stage}")
         term = Signal(sizes.weight, reset_less=True)
         discounted = weight - weight.shift_right(exact_log2(sizes.controller.horizon))
-        m.d.sync += term.eq(discounted + gain.shift_left(FRACTION_BITS))
+        m.d.sync += term.eq(
+            discounted + gain.shift_left(FRACTION_BITS - len(outcome.gain_fraction))
+        )
 
         tag = _next_stage(m, tag, "term_tag")
         width = sizes.weight.width + sizes.memory_bits + sizes.slot_bits

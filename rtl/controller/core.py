@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import FRACTION_BITS, Reason
+from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
 from neurochip.rtl.controller import packing
 from neurochip.rtl.controller.appraisal import Appraisal
 from neurochip.rtl.controller.decision import Choice, Survey, draw_output
+from neurochip.rtl.controller.discount import Discount
 from neurochip.rtl.controller.knowledge import Knowledge
 from neurochip.rtl.controller.recognition import Recognition
 from neurochip.rtl.controller.sizes import Sizes, look_up, saturate
@@ -62,10 +63,12 @@ class ControllerCore(Core):
         self._now = dict(zip(names, self.running.rows, strict=True))
 
         self.recognition = Recognition(sizes, self.network)
-        self.appraisal = Appraisal(sizes, self.knowledge)
+        self.discount = Discount(sizes) if sizes.holds else None
+        self.appraisal = Appraisal(sizes, self.knowledge, self.discount)
         self.survey, self.choice = Survey(sizes), Choice(sizes)
         per_image = 3 + self.survey.cycles + self.appraisal.cycles + 2
-        self.latency_cycles = self.recognition.cycles + sizes.slots * per_image + 6
+        gathering = self.discount.cycles + 1 if self.discount else 0
+        self.latency_cycles = self.recognition.cycles + gathering + sizes.slots * per_image + 6
         look_ahead = sizes.controller.look_ahead * (self.appraisal.cycles + 1)
         self.clocks_per_tick = self.latency_cycles + look_ahead + 2
         self.sweep_cycles = max(self.knowledge.outcomes.depth, self.network.sweep_cycles)
@@ -73,6 +76,8 @@ class ControllerCore(Core):
     def build(self, m: Module) -> None:
         recognition, knowledge = self.recognition, self.knowledge
         m.submodules.recognition = recognition
+        if self.discount:
+            m.submodules.discount = self.discount
         word: Any = Signal(self.i_layout, reset_less=True)
         self.appraisal.build(m, word.learn)
         self.survey.build(m, knowledge.weights, recognition.images, recognition.count)
@@ -90,7 +95,8 @@ class ControllerCore(Core):
 
         remembering = Signal()
         pair = Signal(range(self.sizes.pairs), name="remembered_pair")
-        sensed = Signal(self.sizes.gain, reset_less=True)
+        sensed = Signal(self.sizes.reward, reset_less=True)
+        outcome: Any = Signal(self.sizes.outcome)
         with m.FSM(name="step"):
             with m.State("WAIT"):
                 m.d.comb += waiting.eq(1)
@@ -98,15 +104,16 @@ class ControllerCore(Core):
                 with m.If(self.i.valid & self.i.ready):
                     m.d.comb += recognition.start.eq(1)
                     m.next = "RECOGNISE"
-            self._sense(m, word, sensed)
+            self._sense(m, word, sensed, outcome)
             self._remember(m, pair, remembering)
             self._decide(m, word, sensed)
             self._look_ahead(m, word)
 
-        outcome: Any = Signal(self.sizes.outcome)
         m.d.comb += outcome.gain.eq(self._now["gain"])
         for slot in range(self.sizes.slots):
             later = Mux(word.end, self.sizes.ended, recognition.images[slot])
+            if self.discount:
+                later = Mux(word.start, self.held_images.rows[slot], later)
             m.d.comb += outcome.later[slot].eq(later)
         knowledge.remember(m, pair, outcome.as_value(), remembering)
         erasing = knowledge.erase(m, self.forget)
@@ -115,26 +122,52 @@ class ControllerCore(Core):
         self.running.serve(m)
         self.held_images.serve(m)
 
-    def _sense(self, m: Module, word: Any, sensed: Signal) -> None:
+    def _sense(self, m: Module, word: Any, sensed: Signal, outcome: Any) -> None:
         """Add what is sensed to the held action's gain, and see whether that action is over."""
         sizes, recognition = self.sizes, self.recognition
-        steps, gain = self._now["held_steps"], self._now["gain"]
+        steps = self._now["held_steps"]
         with m.State("RECOGNISE"):
-            m.d.sync += sensed.eq(saturate(word.reward + recognition.innate, sizes.gain))
-            with m.If(word.start):
-                m.d.sync += steps.eq(0)
+            m.d.sync += sensed.eq(saturate(word.reward + recognition.innate, sizes.reward))
             with m.If(recognition.done):
-                m.next = "SENSE"
+                m.next = "DISCOUNT" if self.discount else "SENSE"
+        if self.discount:
+            gain, addend = self._discount(m, self.discount, word, sensed, outcome)
+        else:
+            gain, addend = self._now["gain"], sensed
         with m.State("SENSE"):
             changed = recognition.images.as_value() != Cat(self.held_images.rows)
             over = word.end | changed | (steps == sizes.controller.hold)
             m.next = "EVALUATE"
-            with m.If(steps != 0):
-                m.d.sync += gain.eq(saturate(gain.as_signed() + sensed, sizes.gain))
+            with m.If(word.start):
+                m.d.sync += steps.eq(0)
+                # Remember a hold that was cut short, or one that outlasts episodes stays untried.
+                with m.If((steps > 1) & word.learn):
+                    m.next = "ADDRESS"
+            with m.Elif(steps != 0):
+                m.d.sync += gain.eq(saturate(gain.as_signed() + addend, signed(len(gain))))
                 with m.If(over):
                     m.d.sync += steps.eq(0)
                 with m.If(over & word.learn):
                     m.next = "ADDRESS"
+
+    def _discount(
+        self, m: Module, discount: Discount, word: Any, sensed: Signal, outcome: Any
+    ) -> tuple[Value, Value]:
+        """Borrow the appraisal's pipeline for `sensed`. Return the gain and what to add to it."""
+        steps, fraction = self._now["held_steps"], self._now["gain_fraction"]
+        extra_steps = Signal(self.sizes.extra_steps, reset_less=True)
+        waited = Signal(range(discount.cycles + 1), name="discount_clocks")
+        with m.State("DISCOUNT"):
+            # `steps` counts the step that led to this word, and none led to a start.
+            m.d.sync += [extra_steps.eq(steps - 1 - word.start), waited.eq(waited + 1)]
+            m.d.comb += discount.worth.eq(sensed.shift_left(FRACTION_BITS))
+            m.d.comb += discount.steps.eq(extra_steps)
+            with m.If(waited == discount.cycles):
+                m.d.sync += waited.eq(0)
+                m.next = "SENSE"
+        m.d.comb += outcome.extra_steps.eq(extra_steps)
+        m.d.comb += outcome.gain_fraction.eq(fraction[-KEPT_FRACTION_BITS:])
+        return Cat(fraction, self._now["gain"]), discount.discounted
 
     def _remember(self, m: Module, pair: Signal, remembering: Signal) -> None:
         """Write the outcome under each of the held images."""
@@ -209,6 +242,8 @@ class ControllerCore(Core):
             now["held_count"].eq(recognition.count),
             Cat(self.held_images.rows).eq(recognition.images),
         ]
+        if self.discount:  # Half of the last bit that an outcome keeps, so that it is rounded.
+            m.d.sync += now["gain_fraction"].eq(1 << (FRACTION_BITS - KEPT_FRACTION_BITS - 1))
 
     def _look_ahead(self, m: Module, word: Any) -> None:
         """Give the result, then appraise the next few images of an endless round."""

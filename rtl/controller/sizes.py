@@ -8,7 +8,7 @@ from amaranth.lib import data
 from amaranth.utils import exact_log2
 
 from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import Reason
+from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
 
 
 class Sizes:
@@ -29,10 +29,19 @@ class Sizes:
         self.action = Shape.cast(range(self.actions))
         self.output = Shape.cast(range(controller.output_count))
         self.count = Shape.cast(range(self.slots + 1))
-        self.gain, self.weight = signed(controller.reward_bits), signed(controller.weight_bits)
+        self.reward, self.weight = signed(controller.reward_bits), signed(controller.weight_bits)
+        self.holds = controller.hold > 1
+        self.gain, self.extra_steps = signed(controller.gain_bits), Shape(controller.step_bits)
         self.quality = signed(controller.weight_bits + 1)
         self.images = data.ArrayLayout(self.image, self.slots)
-        self.outcome = data.StructLayout({"later": self.images, "gain": self.gain})
+        self.outcome = data.StructLayout(
+            {
+                "later": self.images,
+                "gain": self.gain,
+                "gain_fraction": KEPT_FRACTION_BITS * self.holds,
+                "extra_steps": self.extra_steps,
+            }
+        )
         self.running = {
             "random": Shape(32),
             "cursor": Shape.cast(range(self.ended)),
@@ -42,9 +51,11 @@ class Sizes:
             "output": self.output,
             "held_count": self.count,
         }
+        if self.holds:
+            self.running["gain_fraction"] = Shape(FRACTION_BITS)
         pulses = data.ArrayLayout(1, len(network.inputs))
         self.word = data.StructLayout(
-            {"pulses": pulses, "reward": self.gain, "start": 1, "end": 1, "learn": 1}
+            {"pulses": pulses, "reward": self.reward, "start": 1, "end": 1, "learn": 1}
         )
         self.result = data.StructLayout(
             {

@@ -71,3 +71,14 @@ def plain(names="abc", environment=None, **controller):
 
 def random_spec(seed, architecture="parallel"):
     return random_controller(np.random.default_rng(seed), architecture)
+
+
+def long_holds(spec, ticks, rng):
+    """A stimulus for `plain`: holds that end by change, time, a new episode and an end."""
+    a, b = [1, 0, 0], [0, 1, 0]
+    pulses = np.repeat([a, b, a, b, a], [41, 3, 14, 1, 21], axis=0)
+    start, learn = np.isin(np.arange(80), [0, 70]), np.ones(80, bool)
+    end = np.isin(np.arange(80), [70, 77])
+    rewards = rng.integers(-8, 8, 80)
+    yield {"pulses": pulses, "reward": rewards, "start": start, "end": end, "learn": learn}
+    return {}

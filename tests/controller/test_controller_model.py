@@ -163,7 +163,7 @@ def test_the_largest_rewards_overflow_no_weight(reward):
     }
     model.process(words | {"start": flags, "end": flags, "learn": flags + 1})
     state = model.state()
-    assert set(state["gains"].ravel()) == {0, reward}
+    assert set(state["gains"].ravel()) == {0, reward * 7 // 4}  # Two steps, the second at 3/4.
     assert (
         4 * 256 * 6 < abs(state["weights"][int(reward < 0)]) < 1 << spec.controller.weight_bits - 1
     )

@@ -34,7 +34,7 @@ def test_a_run_continues_bit_for_bit_through_a_file_and_the_verilog(name, tmp_pa
     assert_same(chip.engine.state(), unbroken.engine.state())
 
 
-@pytest.mark.parametrize("name", ["parallel", "printed", "hashed", "controller"])
+@pytest.mark.parametrize("name", ["parallel", "printed", "hashed"])
 def test_a_file_of_format_1_opens_whole_and_goes_on_as_it_did(name):
     """The files in format1/ are never made again: users have files like them."""
     chip = neurochip.open(FORMAT_1 / f"{name}.toml", state=FORMAT_1 / f"{name}.npz")

@@ -2,7 +2,7 @@
 
 from neurochip.flow.quick.memory import count_ram
 from neurochip.flow.quick.tally import Tally, groups, levels
-from neurochip.golden_model.spec.controller import ControllerSpec
+from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
 from neurochip.golden_model.spec.network import NetworkSpec
 
 _SCAN_GROUP = 16
@@ -19,13 +19,15 @@ def count_controller(tally: Tally, controller: ControllerSpec, network: NetworkS
     pairs, memory = (images + 1) * actions, levels(controller.memory)
     output, row = levels(controller.output_count), levels(pairs) + memory
 
-    outcome = slots * image + reward
+    holds, gain = controller.hold > 1, controller.gain_bits
+    outcome = slots * image + gain + KEPT_FRACTION_BITS * holds + controller.step_bits
     count_ram(tally, memory + 1, pairs)
     count_ram(tally, outcome, pairs << memory)
     count_ram(tally, weight, images + 2)
     tally.add("controller.erasing", outcome + weight + 5 * row + 3 * image, row)
 
-    running = [32, image, controller.hold.bit_length(), reward, action, output, count]
+    running = [32, image, controller.hold.bit_length(), gain, action, output, count]
+    running += [FRACTION_BITS] * holds
     tally.registers("controller.state", running)
     tally.registers("controller.state", [image] * slots)
     control = 25 + 7 * count + 3 * action + 2 * levels(pairs) + 2 * image + len(network.inputs)
@@ -37,6 +39,8 @@ def count_controller(tally: Tally, controller: ControllerSpec, network: NetworkS
         tally.add("controller.scan", 20 + 1.3 * images, images + image)
 
     _count_datapath(tally, controller)
+    if holds:
+        _count_discount(tally, controller, slots * image)
     _count_tables(tally, controller, network, image)
     _time(tally, controller, network)
     tally.word_bits = len(network.inputs) + reward + 3
@@ -52,6 +56,19 @@ def _count_datapath(tally: Tally, controller: ControllerSpec) -> None:
     tally.add("controller.curiosity", weight * (controller.curiosity > 0))
     if controller.images_at_once > 1:
         tally.add("controller.ranking", 7 * weight, weight + len(controller.actions) * total)
+
+
+def _count_discount(tally: Tally, controller: ControllerSpec, later_bits: int) -> None:
+    """An adder a stage, with the gain, the steps and the tag carried beside it."""
+    weight, steps, stages = controller.weight_bits, controller.step_bits, len(controller.discount)
+    gain = controller.gain_bits + KEPT_FRACTION_BITS
+    tag = 6 + levels(controller.memory).bit_length()
+    tally.add(
+        "controller.discount", 2 * weight * stages, stages * (weight + gain + tag + steps / 2)
+    )
+    wider = controller.gain_bits - controller.reward_bits + FRACTION_BITS
+    luts = weight + 3 * wider + 3 * steps + later_bits
+    tally.add("controller.discount", luts, wider + 2 * steps + stages.bit_length())
 
 
 def _count_tables(
@@ -74,7 +91,9 @@ def _time(tally: Tally, controller: ControllerSpec, network: NetworkSpec) -> Non
     images, slots = len(network.output_names), controller.images_at_once
     ticks = controller.recognition_ticks(network) * tally.clocks_per_tick + tally.latency_cycles
     recognition = ticks + groups(images, _SCAN_GROUP) + images + slots + 6
-    appraisal = len(controller.actions) * (2 + controller.memory * slots) + 7
-    tally.latency_cycles = recognition + slots * (slots + appraisal + 8) + 6
+    stages = len(controller.discount)
+    appraisal = len(controller.actions) * (2 + controller.memory * slots) + 7 + stages
+    gathering = stages + 1 if stages else 0
+    tally.latency_cycles = recognition + gathering + slots * (slots + appraisal + 8) + 6
     tally.clocks_per_tick = tally.latency_cycles + controller.look_ahead * (appraisal + 1) + 2
     tally.spacing_cycles, tally.packet_words = tally.clocks_per_tick, 1
