@@ -17,10 +17,11 @@ from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import PathLike, reading
+from neurochip.golden_model.migration import Rewiring
 from neurochip.golden_model.models import model_of
 from neurochip.golden_model.spec import Spec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "neurochip.json"
 _HEADER_LIMIT_BYTES = 1 << 29
 _DAMAGE = (
@@ -87,10 +88,17 @@ def load_state(path: PathLike, spec: Spec) -> State:
     with reading(path), Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                _check_header(archive, spec)
-                state = {
-                    name: _read_array(archive, name, blank) for name, blank in model.state().items()
-                }
+                header = _read_header(archive, spec)
+                rewiring = _check_spec(header, spec)
+                shapes = rewiring.saved_shapes() if rewiring else {}
+                absent = getattr(model, "new_in_format_2", ()) if header["format"] == 1 else ()
+                state = model.state()
+                for name, blank in state.items():
+                    if name not in absent:
+                        shape = shapes.get(name, blank.shape)
+                        state[name] = _read_array(archive, name, shape, blank.dtype)
+            if rewiring:
+                state = rewiring.migrate(state)
             model.restore(state)  # Each model refuses values outside its ranges.
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
@@ -99,18 +107,28 @@ def load_state(path: PathLike, spec: Spec) -> State:
     return state
 
 
-def _check_header(archive: zipfile.ZipFile, spec: Spec) -> None:
+def _read_header(archive: zipfile.ZipFile, spec: Spec) -> dict[str, Any]:
     with archive.open(_HEADER) as member:
-        header = json.loads(member.read(_HEADER_LIMIT_BYTES))
-    if header["format"] != FORMAT_VERSION:
+        header: dict[str, Any] = json.loads(member.read(_HEADER_LIMIT_BYTES))
+    if header["format"] not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"state format {header['format']!r}, but this release reads up to {FORMAT_VERSION}; "
             "upgrade neurochip"
         )
     if header["kind"] != spec.kind:
         raise InputError(f"holds the state of a {header['kind']}, but the spec is a {spec.kind}")
-    for difference in _differences(header["spec"], spec.memory_key(), ""):
+    return header
+
+
+def _check_spec(header: dict[str, Any], spec: Spec) -> Rewiring | None:
+    """Refuse a state of another spec. Format 1 may differ in how successions are wired."""
+    saved, wanted, rewiring = header["spec"], spec.memory_key(), None
+    if header["format"] == 1 and spec.network and saved != wanted:
+        rewiring = Rewiring(saved["network"], spec.network)
+        saved["network"]["neurons"] = rewiring.neurons()
+    for difference in _differences(saved, wanted, ""):
         raise InputError(f"saved from another spec: {difference}")
+    return rewiring
 
 
 def _differences(saved: Any, wanted: Any, key: str) -> Iterator[str]:
@@ -129,16 +147,18 @@ def _differences(saved: Any, wanted: Any, key: str) -> Iterator[str]:
         yield f"{key} is {was} in the file and {now} in the spec"
 
 
-def _read_array(archive: zipfile.ZipFile, name: str, blank: np.ndarray) -> np.ndarray:
-    """One array, its shape checked against the blank one before anything is allocated."""
+def _read_array(
+    archive: zipfile.ZipFile, name: str, wanted: tuple[int, ...], kind: np.dtype[Any]
+) -> np.ndarray:
+    """One array, its shape checked before anything is allocated."""
     with archive.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if shape != blank.shape or dtype.kind not in "biu":
-            raise InputError(f"{name} is {dtype} {shape}, but the spec needs {blank.shape}")
+        if shape != wanted or dtype.kind not in "biu":
+            raise InputError(f"{name} is {dtype} {shape}, but the spec needs {wanted}")
         member.seek(0)
         array = np.lib.format.read_array(member, allow_pickle=False)
-    converted = array.astype(blank.dtype)
+    converted = array.astype(kind)
     if not np.array_equal(converted, array):
         raise InputError(f"{name} holds a value out of range")
     return converted

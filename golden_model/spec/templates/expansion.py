@@ -29,6 +29,7 @@ from neurochip.golden_model.spec.templates.library import (
     Template,
 )
 from neurochip.golden_model.spec.templates.places import relocated, validated
+from neurochip.golden_model.spec.templates.windows import with_lasting_window
 
 MAX_TOTAL_SYNAPSES = 2_000_000
 _MAX_STEPS = 4 * MAX_NEURONS
@@ -43,6 +44,7 @@ class _Context:
     over: tuple[str, ...]
     scope: Scope | None = None  # None outside templates and `each`: there braces are only text.
     depth: int = 0
+    keeps_windows: bool = False
 
     def within(self, use: Table, place: str) -> "_Context":
         if self.depth >= MAX_NESTING:
@@ -158,6 +160,9 @@ class Expansion:
         neuron = validated(Neuron, table, place, origins)
         if neuron.gate and "gate" in origins:
             self.mentions[place, neuron.gate] = f"{origins['gate']}.gate"
+        if context.keeps_windows:
+            *latch, neuron = with_lasting_window(neuron)
+            self.workings.update(self.add(part, place) for part in latch)
         return self.add(neuron, place)
 
     def _synapse_list(self, entries: list[Any], place: str, scope: Scope | None) -> Iterator[Any]:
@@ -179,7 +184,7 @@ class Expansion:
         return self._built_in(template, place, replace(context, scope=scope))
 
     def _built_in(self, template: Template, place: str, outer: _Context) -> list[str]:
-        context = outer.within(dict(template), place)
+        context = replace(outer.within(dict(template), place), keeps_windows=template.keeps_windows)
         for key, value in template:
             self.mentions |= {(place, text): f"{place}.{key}" for text in _texts(value)}
         try:

@@ -41,6 +41,8 @@ class Template(Section):
 
     shows_last_only: ClassVar[bool] = False
     """Whether the neurons before the last are only its workings."""
+    keeps_windows: ClassVar[bool] = False
+    """Whether its neurons are rewired by `with_lasting_window`, once they have their settings."""
 
     def extent(self) -> tuple[int, int]:
         """How many entries `neurons` will yield, and the most synapses that one has."""
@@ -85,6 +87,7 @@ class Succession(Template):
     within: Stretch = 2
 
     shows_last_only: ClassVar[bool] = True
+    keeps_windows: ClassVar[bool] = True
 
     def extent(self) -> tuple[int, int]:
         if len(self.over) < 2:

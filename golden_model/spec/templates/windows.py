@@ -1,0 +1,47 @@
+"""A window that a hit does not empty, made of ordinary neurons.
+
+A hit clears a neuron's stretched synapses, and a succession cannot have that: in "c a a t" it may
+be the second "a" that the "t" follows in time, so the first must not use up the "c". Synapses of
+one tick lose nothing, so a short window becomes one for each tick, and a long one a latch.
+"""
+
+from neurochip.golden_model.spec.neuron import Neuron
+from neurochip.golden_model.spec.templates.library import INNATE, Table, synapse
+
+_LONGEST_WITHOUT_LATCH = 3
+
+
+def with_lasting_window(neuron: Neuron) -> list[Neuron]:
+    """A link of a succession (a window of delay 0 or 1, then a pulse), rewired so that a hit
+    leaves the window as it is. The two neurons of its latch, if it needs one, come first."""
+    window, pulse = neuron.synapses
+    if window.stretch == 1 or neuron.on_fire == "mask":
+        return [neuron]
+    delays = range(window.delay, window.delay + window.stretch)
+    latch: list[Table] = []
+    if window.stretch > _LONGEST_WITHOUT_LATCH:
+        # A formula's twin of the neuron shares its latch.
+        latch = _latch(neuron.name.removesuffix(".formed"), window.source, delays[-1])
+        taps = [synapse(latch[-1]["name"])] + [synapse(window.source)] * (0 in delays)
+    else:
+        taps = [synapse(window.source, delay) for delay in delays]
+    # The pulse weighs as much as all the taps, so one more than that takes both.
+    wiring = {
+        "synapses": taps + [pulse] * len(taps),
+        "need": [1 if need == 1 else len(taps) + 1 for need in neuron.need],
+    }
+    return [Neuron.model_validate(table) for table in (*latch, dict(neuron) | wiring)]
+
+
+def _latch(stem: str, source: str, ticks: int) -> list[Table]:
+    """`held` spikes from 1 to `ticks` ticks after each pulse, and `lapsed` in the last of them.
+
+    `lapsed` is hit only while its stretched window is empty, so clearing takes nothing from it.
+    """
+    lapsed, held = f"{stem}.lapsed", f"{stem}.held"
+    last_pulse = [synapse(source, ticks - 1), synapse(source, 0, ticks - 1, invert=True)]
+    set_or_kept = [synapse(source), synapse(held), synapse(lapsed, invert=True)]
+    return [
+        INNATE | {"name": lapsed, "synapses": last_pulse},
+        INNATE | {"name": held, "synapses": set_or_kept, "need": 2},
+    ]
