@@ -1,16 +1,19 @@
 """An automaton's alphabet: characters, tokens or a count, written out or taken from a sample."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import reading
 
 MAX_SYMBOLS = 65_536
 MAX_TOKEN_LENGTH = 1_000
 _PIECE_LENGTH = 1 << 18
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 Alphabet = str | tuple[str, ...] | int
 
@@ -65,14 +68,32 @@ def read_pieces(path: Path) -> Iterator[str]:
 
     No cut falls inside a token of allowed length, or between a letter and its accents.
     """
-    with reading(path), path.open(encoding="utf-8-sig") as file:
-        rest = ""
+    with reading(path), path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        rest, line = "", 1
         while fresh := file.read(_PIECE_LENGTH):
+            _check_text(path, fresh, line)
+            line += fresh.count("\n")
             text = rest + fresh
             cut = _last_cut(text)
             yield unicodedata.normalize("NFC", text[:cut])
             rest = text[cut:]
         yield unicodedata.normalize("NFC", rest)
+
+
+def _check_text(path: Path, text: str, line: int) -> None:
+    """Refuse a piece, which begins in `line`, that is not UTF-8 text."""
+    stray = None if text.isascii() else _STRAY_BYTE.search(text)
+    if line == 1 and "\0" in (text if stray else text[:16]):
+        raise InputError(
+            f"{path}: unsupported format: it is not UTF-8 text, which is all that the automaton "
+            "reads; unpack it, or save it as UTF-8 text"
+        )
+    if stray:
+        line += text.count("\n", 0, stray.start())
+        byte = ord(stray[0]) & 0xFF
+        raise InputError(
+            f"{path}, line {line}: not UTF-8 text (byte {byte:#04x}); save it as UTF-8"
+        )
 
 
 def _last_cut(text: str) -> int:

@@ -13,7 +13,7 @@ from neurochip.automaton.symbols import Codec, Indices, Symbols
 from neurochip.automaton.training import Accuracy, Lesson
 from neurochip.chip import Chip
 from neurochip.golden_model.engine import Engine, Words
-from neurochip.golden_model.errors import InputError
+from neurochip.golden_model.errors import CheckFailed, InputError
 from neurochip.golden_model.spec import Spec
 
 MAX_RECALL = 100_000_000
@@ -25,6 +25,7 @@ class Scores:
     """An entry for each symbol, and a last one for the end mark if that was sent."""
 
     predicted: NDArray[Any]
+    """Indices; but tokens where the symbols were given as integers that are tokens."""
     best: NDArray[Any]
     support: NDArray[Any]
     surprise: NDArray[Any]
@@ -32,7 +33,9 @@ class Scores:
 
 
 class AutomatonChip(Chip):
-    """A sequence memory. Symbols are text, tokens, or integers, which are always indices.
+    """A sequence memory. Symbols are text, tokens, or integers.
+
+    Integers are tokens where the alphabet lists numbers, and symbol indices otherwise.
 
     A call on one sequence starts a new one, or goes on with the last if given `resume=True`.
     A call on a `source` takes a file, or a list of sequences.
@@ -69,7 +72,9 @@ class AutomatonChip(Chip):
         indices = np.concatenate(parts).astype(np.int32)
         if isinstance(cue, str):
             return self.codec.decode(indices)
-        return [self.codec.names[i] for i in indices] if self.codec.spelled(cue) else indices
+        if self.codec.spelled(cue):
+            return [self.codec.names[i] for i in indices]
+        return self.codec.integers(indices)
 
     def scores(self, cue: Symbols) -> NDArray[np.int32]:
         """The score of every symbol, and of the end mark, after `cue`. The chip does not move."""
@@ -83,32 +88,47 @@ class AutomatonChip(Chip):
         scores = self.scores(cue)
         return scores / scores.sum() if scores.any() else np.full(len(scores), 1 / len(scores))
 
-    def learn_all(self, source: Source, *, passes: int = 1) -> Lesson:
+    def learn_all(self, source: Source, *, passes: int = 1, check: bool = True) -> Lesson:
         """Learn every sequence, up to `passes` times until they replay, and set the threshold
-        if the spec has `false_alarms`."""
+        if the spec has `false_alarms`.
+
+        With `check`, a rate out of reach then raises `CheckFailed`.
+        """
         self._start_due = self._ended = False
         lesson = training.teach(self.spec, self.engine, Corpus(self.automaton, source), passes)
         if lesson.calibration:
             self.threshold = lesson.calibration.threshold
+            if check and lesson.calibration.failure:
+                raise CheckFailed(lesson.calibration.failure)
         return lesson
 
     def predict_all(self, source: Source, *, learn: bool = True) -> Accuracy:
         """Predict each symbol of every sequence, then learn it."""
         self._start_due = self._ended = False
-        return training.predict(self.automaton, self.engine, Corpus(self.automaton, source), learn)
+        corpus = Corpus(self.automaton, source, once=True)
+        return training.predict(self.automaton, self.engine, corpus, learn)
 
     def detect(self, source: Source) -> list[Verdict]:
-        """A verdict on each sequence. A symbol outside the alphabet is an anomaly."""
-        self._start_due = self._ended = False
-        corpus = Corpus(self.automaton, source, allow_unseen=True)
-        return list(detection.judge(self.automaton, self.engine, corpus))
+        """A verdict on each line. A symbol outside the alphabet is an anomaly."""
+        return self._detect(Corpus(self.automaton, source, allow_unseen=True, once=True))
 
-    def calibrate(self, source: Source, false_alarms: float) -> Calibration:
-        """Set the threshold from normal sequences that the chip has not learned."""
-        peaks = np.array([verdict.surprise for verdict in self.detect(source)])
+    def calibrate(self, source: Source, false_alarms: float, *, check: bool = True) -> Calibration:
+        """Set the threshold from normal sequences that the chip has not learned.
+
+        With `check`, a rate out of reach then raises `CheckFailed`.
+        """
+        corpus = Corpus(self.automaton, source, allow_unseen=True)
+        peaks = np.array([verdict.surprise for verdict in self._detect(corpus)])
+        detection.refuse_learned(self.spec, corpus, peaks)
         calibration = detection.calibrate(self.automaton, peaks, false_alarms)
         self.threshold = calibration.threshold
+        if check and calibration.failure:
+            raise CheckFailed(calibration.failure)
         return calibration
+
+    def _detect(self, corpus: Corpus) -> list[Verdict]:
+        self._start_due = self._ended = False
+        return detection.detect(self.automaton, self.engine, corpus)
 
     @property
     def threshold(self) -> int:
@@ -138,7 +158,10 @@ class AutomatonChip(Chip):
         self._ended = end and self.automaton.boundaries
         if self._ended:
             indices = np.append(indices, np.int32(self.automaton.symbols))
-        return self._send(indices, replay=False, learn=learn)
+        results = self._send(indices, replay=False, learn=learn)
+        if self.codec.has_numbers and self.codec.spelled(symbols) is None:
+            results["predicted"] = self.codec.integers(results["predicted"])
+        return results
 
     def _send(self, symbols: Indices, *, replay: bool, learn: bool) -> Words:
         """A start that found no symbol to go with waits for the next."""

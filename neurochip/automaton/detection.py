@@ -1,13 +1,14 @@
 """Which sequences are unfamiliar, where they went wrong, and a threshold from normal data."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.automaton.corpus import UNSEEN, Passage
-from neurochip.automaton.symbols import Codec
+from neurochip.automaton.corpus import Corpus, Passage
+from neurochip.automaton.symbols import UNSEEN, Codec
 from neurochip.golden_model.engine import Engine, State, Words
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.models import model_of
@@ -16,16 +17,17 @@ from neurochip.golden_model.spec.automaton import AutomatonSpec
 
 _MOST_FOLDS, _FEWEST_FOLDS = 20, 5
 _SYMBOLS_TO_SPEND = 20_000_000
+_FEWEST_TO_SUSPECT = 20
 
 
 @dataclass
 class Verdict:
-    """What became of one sequence. The fields after `surprise` describe its first alarm."""
+    """What became of one line. The fields after `surprise` describe its first alarm."""
 
     line: int
     anomalous: bool = False
     surprise: int = 0
-    """The highest in the sequence. An unseen symbol has the highest possible."""
+    """The highest in the line. An unseen symbol has the highest possible."""
     position: int | None = None
     """Counted from 1; the end mark comes after the last symbol."""
     found: str | None = None
@@ -41,14 +43,37 @@ class Calibration:
     threshold: int
     false_alarms: int
     sequences: int
+    rate: float
+    """The share of false alarms that was asked for."""
+
+    @property
+    def failure(self) -> str | None:
+        """What to say if the rate is missed by a whole sequence or more."""
+        if self.false_alarms <= math.ceil(self.rate * self.sequences):
+            return None
+        return (
+            f"calibration cannot reach false_alarms = {self.rate:g}: {self.false_alarms:,} of "
+            f"{self.sequences:,} normal sequences ({self.false_alarms / self.sequences:.2%}) "
+            "are flagged, as too many have the highest possible surprise; learn more normal "
+            "data, use more or shorter taps, or allow more false alarms"
+        )
+
+
+def detect(automaton: AutomatonSpec, engine: Engine, corpus: Corpus) -> list[Verdict]:
+    """A verdict on every line that is not blank, even one of which `normalize` left nothing."""
+    verdicts = list(judge(automaton, engine, corpus))
+    for line in corpus.blanked.keys() - {verdict.line for verdict in verdicts}:
+        found = corpus.blanked[line]
+        verdicts.append(Verdict(line, True, automaton.surprise_max, 1, found, unseen=True))
+    return sorted(verdicts, key=lambda verdict: verdict.line)
 
 
 def judge(
     automaton: AutomatonSpec, engine: Engine, passages: Iterable[Passage]
 ) -> Iterator[Verdict]:
-    """A verdict on each sequence, from the engine's own alarm. Nothing is learned."""
+    """A verdict on each line that has symbols, from the engine's own alarm. Nothing is learned."""
     names = Codec(automaton).names
-    verdict = None
+    verdict, opening = None, 0  # the place in its sequence at which the line begins
     for passage in passages:
         if not len(passage.symbols):
             continue
@@ -56,19 +81,18 @@ def judge(
         unseen = passage.symbols == UNSEEN
         surprise = np.where(unseen, automaton.surprise_max, results["surprise"])
         alarm = unseen | (np.asarray(results["alarm"]) != 0)
-        firsts = np.flatnonzero(np.diff(passage.sequences, prepend=-1))
+        firsts = np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
         peaks = np.maximum.reduceat(surprise, firsts)
         alarms = np.minimum.reduceat(np.where(alarm, np.arange(len(alarm)), len(alarm)), firsts)
-        for first, peak, place in zip(
-            firsts.tolist(), peaks.tolist(), alarms.tolist(), strict=True
-        ):
-            if passage.positions[first] == 0:
+        columns = passage.lines[firsts], passage.positions[firsts], peaks, alarms
+        for line, position, peak, place in zip(*(c.tolist() for c in columns), strict=True):
+            if verdict is None or line != verdict.line or position == 0:
                 if verdict:
                     yield verdict
-                verdict = Verdict(int(passage.lines[first]))
-            assert verdict is not None
+                verdict, opening = Verdict(line), position
             verdict.surprise = max(verdict.surprise, peak)
             if place < len(alarm) and not verdict.anomalous:
+                verdict.position = int(passage.positions[place]) - opening + 1
                 _describe(verdict, names, passage, results, place)
     if verdict:
         yield verdict
@@ -79,7 +103,6 @@ def _describe(
 ) -> None:
     symbol, predicted = passage.symbols[place], results["predicted"][place]
     verdict.anomalous, verdict.unseen = True, place in passage.unseen
-    verdict.position = int(passage.positions[place]) + 1
     verdict.found = passage.unseen.get(place, names[symbol])
     if results["best"][place] > 0 and predicted != symbol:
         verdict.expected = names[predicted]
@@ -88,8 +111,36 @@ def _describe(
 def held_out_surprises(
     spec: Spec, before: State, passages: Iterable[Passage], passes: int
 ) -> NDArray[np.int64]:
-    """Each sequence's highest surprise to a golden model that starts from `before`, and has
-    learned all but the fold of sequences that this one is in.
+    """Each line's highest surprise to a memory that has learned the other folds, and not it.
+
+    That memory starts from `before`, but from blank for a line that `before` may have learned.
+    """
+    automaton, model = spec.automaton, model_of(spec)
+    assert automaton is not None
+    from_blank = _fold_surprises(spec, model.state(), passages, passes)
+    # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
+    if not before["weights"].any() or automaton.rule != "hebbian" or automaton.age_every:
+        return from_blank
+    held = _fold_surprises(spec, before, passages, passes, learn=False) == 0
+    return np.where(held, from_blank, _fold_surprises(spec, before, passages, passes))
+
+
+def refuse_learned(spec: Spec, corpus: Corpus, peaks: NDArray[np.int64]) -> None:
+    """Lines that mostly surprise each other, and never the memory, are ones that it has learned."""
+    if len(peaks) < _FEWEST_TO_SUSPECT or peaks.any():
+        return
+    if np.mean(_fold_surprises(spec, model_of(spec).state(), corpus, 1) > 0) > 0.5:
+        raise InputError(
+            f"{corpus.name}: the memory already holds all {len(peaks):,} sequences, so they cannot "
+            "set a threshold; give normal ones that it has not learned"
+        )
+
+
+def _fold_surprises(
+    spec: Spec, before: State, passages: Iterable[Passage], passes: int, *, learn: bool = True
+) -> NDArray[np.int64]:
+    """Fold after fold, each line's highest surprise to a golden model that starts from `before`
+    and, if it is to `learn`, has learned the other folds.
 
     More folds come closer to the memory that has learned everything, so small inputs get more.
     """
@@ -100,7 +151,7 @@ def held_out_surprises(
     peaks: list[int] = []
     for fold in range(folds):
         model.restore(before)
-        for _ in range(passes):
+        for _ in range(passes if learn else 0):
             for passage in passages:
                 model.process(passage.only(passage.sequences % folds != fold).words(learn=True))
         held_out = (passage.only(passage.sequences % folds == fold) for passage in passages)
@@ -124,4 +175,4 @@ def calibrate(automaton: AutomatonSpec, peaks: NDArray[np.int64], rate: float) -
     threshold = automaton.initial_threshold
     if allowed < len(peaks):
         threshold = min(int(np.sort(peaks)[-1 - allowed]) + 1, automaton.surprise_max)
-    return Calibration(threshold, int(np.sum(peaks >= threshold)), len(peaks))
+    return Calibration(threshold, int(np.sum(peaks >= threshold)), len(peaks), rate)

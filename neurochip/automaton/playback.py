@@ -15,7 +15,7 @@ def play_file(path: Path, spec: Spec, ticks: int | None, *, learn: bool = True) 
     """Predict each symbol and then learn it, as `predict` does, for at most `ticks` words."""
     assert spec.automaton is not None
     sent = correct = alarms = 0
-    for passage in Corpus(spec.automaton, path):
+    for passage in Corpus(spec.automaton, path, once=True):
         words = passage.words(learn=learn)
         count = len(passage.symbols) if ticks is None else min(len(passage.symbols), ticks - sent)
         for first in range(0, count, _BATCH):

@@ -51,7 +51,7 @@ def _need_memory(where: dict[str, Any]) -> None:
 def learn(file: Path, passes: int, save: Path | None, as_json: bool, **where: Any) -> None:
     """Learn a text, or one sequence of tokens a line."""
     with _open(**where) as chip:
-        lesson = chip.learn_all(file, passes=passes)
+        lesson = chip.learn_all(file, passes=passes, check=False)
         if save:
             chip.save(save)
         threshold = chip.threshold
@@ -69,7 +69,18 @@ def learn(file: Path, passes: int, save: Path | None, as_json: bool, **where: An
         lines.append(f"It replays exactly from the first {_count(chip.automaton.reach, 'symbol')}.")
     if not (save or where["port"]):
         log.warning("Nothing is kept: give --save STATE.")
-    finish(as_json, asdict(lesson) | {"threshold": threshold, "state": save}, "\n".join(lines))
+    result = asdict(lesson) | {"threshold": threshold, "state": save}
+    _finish(as_json, result, lines, lesson.calibration)
+
+
+def _finish(
+    as_json: bool, result: dict[str, Any], lines: list[str], calibration: "Calibration | None"
+) -> None:
+    """A calibration out of reach fails the command but does not hide its result."""
+    if failure := calibration and calibration.failure:
+        result = result | {"error": failure}
+        click.echo(f"Failed: {failure}", err=True)
+    finish(as_json, result, "\n".join(lines), passed=not failure)
 
 
 def _replay_warning(lesson: "Lesson", rule: str) -> str:
@@ -143,10 +154,12 @@ def detect(
         raise InputError("give --threshold or --normal, not both")
     if false_alarms is not None and not normal:
         raise InputError("--false-alarms needs --normal FILE, with sequences that were not learned")
+    calibration = None
     with _open(**where) as chip:
         if normal:
             rate = (chip.automaton.false_alarms or 0) if false_alarms is None else false_alarms
-            log.info(_describe_calibration(chip.calibrate(normal, rate)))
+            calibration = chip.calibrate(normal, rate, check=False)
+            log.info(_describe_calibration(calibration))
         elif threshold is not None:
             chip.threshold = threshold
         verdicts, threshold = chip.detect(file), chip.threshold
@@ -159,9 +172,9 @@ def detect(
             "anomalous": flagged,
             "sequences": list(map(vars, verdicts)),
         }
-        return finish(True, result, "")
+        return _finish(True, result, [], calibration)
     total = f"Flagged {flagged:,} of {_count(len(verdicts), 'sequence')} at threshold {threshold}."
-    return finish(False, {}, "\n".join([*map(_describe_verdict, verdicts), total]))
+    return _finish(False, {}, [*map(_describe_verdict, verdicts), total], calibration)
 
 
 def _describe_verdict(verdict: "Verdict") -> str:
