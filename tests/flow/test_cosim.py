@@ -145,7 +145,8 @@ def test_a_run_in_which_no_output_changed_is_inconclusive(cli, exported):
 @pytest.mark.parametrize(("more", "ticks"), [("", None), ("", 300), (QUICK_NEURON, None)])
 def test_a_silenced_slow_neuron_is_caught(cli, simulator, more, ticks):
     spec = write_slow(more=more)
-    text, changes = re.subn(r"\) o_payload <= ", ") o_payload <= 2'b10 & ", export_top(spec).text)
+    driver = r"(\) o_payload <=|assign o_payload =) "
+    text, changes = re.subn(driver, r"\1 2'b10 & ", export_top(spec).text)
     assert changes == 1
     wrong = Verilog("slow", text)
     report = neurochip.cosimulate(spec, simulator=simulator, ticks=ticks, verilog=wrong)
