@@ -179,7 +179,7 @@ class Corpus:
         """Sequences in memory, each read as a line of a file is."""
         if hasattr(sequences, "columns"):  # A frame would yield the names of its columns.
             sequences = np.asarray(sequences)
-        if not isinstance(sequences, Iterable) or isinstance(sequences, bytes):
+        if not hasattr(sequences, "__iter__"):
             raise InputError(f"give a file or a list of sequences, not {sequences!r:.60}")
         codec, parts, unseen, sizes = self._codec, [np.empty(0, np.int32)], [], []
         for line, symbols in enumerate(sequences, 1):

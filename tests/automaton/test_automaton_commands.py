@@ -137,7 +137,7 @@ def test_a_verdict_spans_the_pieces_of_a_long_line(tmp_path):
         ("detect chip.toml good --state s --threshold 9", "from 1 to 2"),
         ("detect chip.toml good --state s --false-alarms 0.1", "needs --normal"),
         ("size chip.toml --load 0", "from 1 to"),
-        ("size chip.toml --data good -o chip.toml", "exists already"),
+        ("size chip.toml --data good -o chip.toml", "will not be overwritten"),
     ],
 )
 def test_bad_input_exits_with_its_cause_and_keeps_the_state(cli, arguments, message):

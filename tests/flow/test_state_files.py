@@ -103,7 +103,7 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
         with pytest.raises(neurochip.InputError, match="cannot write"):
-            chip.save(tmp_path / "state")
+            chip.save(tmp_path / "state", force=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

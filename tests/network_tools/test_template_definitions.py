@@ -9,6 +9,7 @@ import pytest
 import neurochip
 from neurochip.golden_model import state_file
 from neurochip.golden_model.spec.templates import Succession
+from neurochip.golden_model.spec.templates.windows import with_plain_window
 
 INPUTS, TICKS = "abcd", 120
 RELEASED = Path(__file__).parent / "format1"
@@ -159,6 +160,17 @@ def test_random_under_layers(seed):
         wanted[neuron.name] = trial.coincidences(windows)
     wanted["n.2"] = {t + 1 for t in wanted["n.1.0"] & wanted["n.1.1"] if t + 1 < TICKS}
     assert trial.run("layers", layers=[below, {"template": "spatial"}]) == wanted
+
+
+@pytest.mark.parametrize("within", [1, 2, 3, 4, 1024])
+def test_a_link_is_shown_to_the_analysers_as_a_window_and_a_pulse(within):
+    entry = {"template": "succession", "name": "n", "over": list("abc"), "within": within}
+    spec = neurochip.parse({"name": "t", "network": {"inputs": list("abc"), "neurons": [entry]}})
+    neurons = {neuron.name: neuron for neuron in spec.network.neurons}
+    plain = {name: with_plain_window(neuron, neurons.get) for name, neuron in neurons.items()}
+    links = [(s.source, s.delay, s.stretch) for n in ("n.2", "n") for s in plain.pop(n).synapses]
+    assert links == [("a", 1, within), ("b", 0, 1), ("n.2", 0, within), ("c", 0, 1)]
+    assert all(neuron is neurons[name] for name, neuron in plain.items())
 
 
 def test_successions_saved_in_format_1_keep_their_counts_and_their_pulses_in_flight():

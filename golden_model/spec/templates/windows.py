@@ -5,7 +5,9 @@ be the second "a" that the "t" follows in time, so the first must not use up the
 one tick lose nothing, so a short window becomes one for each tick, and a long one a latch.
 """
 
-from neurochip.golden_model.spec.neuron import Neuron
+from collections.abc import Callable
+
+from neurochip.golden_model.spec.neuron import MAX_STRETCH, Neuron
 from neurochip.golden_model.spec.templates.library import INNATE, Table, synapse
 
 _LONGEST_WITHOUT_LATCH = 3
@@ -31,6 +33,23 @@ def with_lasting_window(neuron: Neuron) -> list[Neuron]:
         "need": [1 if need == 1 else len(taps) + 1 for need in neuron.need],
     }
     return [Neuron.model_validate(table) for table in (*latch, dict(neuron) | wiring)]
+
+
+def with_plain_window(neuron: Neuron, find: Callable[[str], Neuron | None]) -> Neuron:
+    """For analysis, the two synapses that `with_lasting_window` made `neuron` of; or else `neuron`.
+
+    `find` gives the network's neuron of a name.
+    """
+    first, pulse, taps = neuron.synapses[0], neuron.synapses[-1], len(neuron.synapses) // 2
+    source, delay, stretch = first.source, first.delay, taps
+    if source.endswith(".held") and (lapsed := find(source.removesuffix("held") + "lapsed")):
+        last = lapsed.synapses[0]
+        source, delay, stretch = last.source, 2 - taps, last.delay + taps
+    if delay not in (0, 1) or not 1 < stretch <= MAX_STRETCH or neuron.on_fire == "mask":
+        return neuron
+    need = [min(need, 2) for need in neuron.need]
+    plain = neuron.replace(synapses=[synapse(source, delay, stretch), pulse], need=need)
+    return plain if with_lasting_window(plain)[-1] == neuron else neuron
 
 
 def _latch(stem: str, source: str, ticks: int) -> list[Table]:
