@@ -12,7 +12,9 @@ from typing import Self
 
 from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import ToolError
+from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.board.design import export_board
 from neurochip.sim.cxxrtl_build import compile_library
 
@@ -53,12 +55,12 @@ class VirtualBoard:
     Like a real board, it keeps its state from one host to the next. Any baud rate will do.
     """
 
-    def __init__(self, spec: Spec, *, state: State | None = None) -> None:
+    def __init__(self, spec: Spec, *, state: State | PathLike | None = None) -> None:
         if sys.platform == "win32":
             raise ToolError("a virtual board needs a pseudo-terminal; on Windows, use WSL")
         import tty
 
-        self._board = CompiledBoard(spec, state=state)
+        self._board = CompiledBoard(spec, state=state_of(state, spec))
         # Holding the host's end open too keeps the line up between hosts.
         self._line, self._host_end = os.openpty()
         tty.setraw(self._host_end)

@@ -18,8 +18,8 @@ def explore(cli, monkeypatch):
     """In this process, and with no plot, as that is most of a small sweep's time."""
 
     class NoFigure:
-        def save(self, path):
-            pass
+        def drawn(self, kind):
+            return b""
 
     monkeypatch.setattr(Exploration, "figure", lambda _: NoFigure())
     return lambda *arguments: cli("explore", "--jobs", 1, *QUICK, *arguments)
@@ -148,7 +148,7 @@ def test_a_key_without_effect_is_pointed_out(explore, caplog):
     explore(*verse(), *DELAYS)
     assert "changes nothing" not in caplog.text
     spec, data = write("chip.toml", PAIR), write("in.csv", "a,b,is\n1,0,\n0,1,ab\n")
-    explore(spec, data, "--labels", "is", "--vary", "network.defaults.train_at=1,2")
+    explore(spec, data, "--labels", "is", "--vary", "network.defaults.train_at=1,2", "-o", "b")
     assert "train_at changes nothing" in caplog.text
 
 
