@@ -57,10 +57,10 @@ def _start_up() -> Iterator[Figure]:
 def _features(scale: int) -> Iterator[Feature]:
     """Writes the inputs, and yields what to do with them."""
     rng, usual = np.random.default_rng(scale), scale == 1
-    write_spec(layer(), "layer.toml")
-    write_spec(layer(256 * scale), "parallel.toml")
-    write_spec(layer(4000 * scale, architecture="folded", feedback=0.5), "folded.toml")
-    write_spec(layer(16 * scale), "small.toml")
+    write_spec(layer(), "layer.toml", force=True)
+    write_spec(layer(256 * scale), "parallel.toml", force=True)
+    write_spec(layer(4000 * scale, architecture="folded", feedback=0.5), "folded.toml", force=True)
+    write_spec(layer(16 * scale), "small.toml", force=True)
     np.save("film.npy", rng.random((20_000 * scale, 32)) < 0.05)
     Path("book.txt").write_text((EXAMPLES / "text/input.txt").read_text() * 30 * scale)
     Path("log.txt").write_text((EXAMPLES / "logs/input.log").read_text() * 10 * scale)
