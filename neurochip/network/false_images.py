@@ -17,6 +17,7 @@ from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.golden_model.spec.neuron import Neuron
+from neurochip.network.images import as_written
 from neurochip.network.layering import layers
 from neurochip.network.reading import network_of
 
@@ -44,11 +45,13 @@ def false_images(spec: Spec, noise: ArrayLike) -> FalseImages:
     network = network_of(spec)
     rates = _source_rates(network, noise)
     kinds: dict[tuple[Hits, ...], list[int]] = {}
-    for index, neuron in enumerate(network.neurons):
-        if 0 < neuron.train_at <= MAX_TRAIN_AT:
+    for index, wired in enumerate(network.neurons):
+        if 0 < wired.train_at <= MAX_TRAIN_AT:
+            neuron = as_written(network, wired)
+            clears = neuron is wired and neuron.on_fire == "clear"  # A succession spends nothing.
             needs = (neuron.need + neuron.need[-1:] * neuron.train_at)[: neuron.train_at]
             windows = _windows(neuron, rates)
-            hits = {need: _hits(windows, need, neuron.on_fire == "clear") for need in set(needs)}
+            hits = {need: _hits(windows, need, clears) for need in set(needs)}
             kinds.setdefault(tuple(hits[need] for need in needs), []).append(index)
     ticks, steps = np.full(len(network.neurons), math.nan), _steps(network.leak_period)
     none_yet = np.ones(len(steps) + 1)
@@ -68,8 +71,9 @@ def _source_rates(network: NetworkSpec, noise: ArrayLike) -> dict[str, float]:
     rates |= zip(network.inputs, np.resize(given, len(network.inputs)).tolist(), strict=True)
     if innate := [neuron for neuron in network.neurons if neuron.train_at == 0]:
         layer = layers(network)
-        for neuron in sorted(innate, key=lambda neuron: layer[neuron.name]):
-            starts, goes_on = _hits(_windows(neuron, rates), neuron.need[-1], True)
+        for wired in sorted(innate, key=lambda neuron: layer[neuron.name]):
+            neuron = as_written(network, wired)
+            starts, goes_on = _hits(_windows(neuron, rates), neuron.need[-1], neuron is wired)
             rate = 1.0 if neuron.output == "formed" else min(1, starts / (1 - goes_on))
             rates[neuron.name] = rate * (rates[neuron.gate] if neuron.gate else 1)
     return rates

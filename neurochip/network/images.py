@@ -5,6 +5,7 @@ from itertools import groupby
 
 from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.golden_model.spec.neuron import Neuron
+from neurochip.golden_model.spec.templates.windows import with_plain_window
 
 _MOST_CAUSES = 64
 _MOST_DESCRIBED = 16
@@ -28,14 +29,25 @@ class Cause:
         )
 
 
+def as_written(network: NetworkSpec, neuron: Neuron) -> Neuron:
+    """A link of a succession as a window and a pulse; any other neuron as it is."""
+
+    def find(name: str) -> Neuron | None:
+        index = network.source_index.get(name, -1) - len(network.inputs)
+        return network.neurons[index] if index >= 0 else None
+
+    return with_plain_window(neuron, find)
+
+
 def causes(network: NetworkSpec, neuron: Neuron) -> list[Cause]:
     """A neuron's windows, oldest first. A neuron below that needs all its own gives way to them."""
+    neuron = as_written(network, neuron)
     found: list[Cause] = []
     waiting = [(cause, {neuron.name}) for cause in _own_causes(neuron, 0, 0)]
     while waiting:
         cause, above = waiting.pop()
         index = network.source_index[cause.source] - len(network.inputs)
-        below = network.neurons[index] if index >= 0 else None
+        below = as_written(network, network.neurons[index]) if index >= 0 else None
         if (
             below
             and not cause.absent
@@ -55,7 +67,7 @@ def causes(network: NetworkSpec, neuron: Neuron) -> list[Cause]:
 
 def describe(network: NetworkSpec, neuron: Neuron, count: int) -> str:
     """The pattern at count N, with ticks counted from the spike."""
-    parts = causes(network, neuron)
+    parts, neuron = causes(network, neuron), as_written(network, neuron)
     runs = groupby(parts[:_MOST_DESCRIBED], lambda cause: "no " * cause.absent + cause.source)
     text = "; ".join(f"{what} at {', '.join(cause.ticks for cause in run)}" for what, run in runs)
     if len(parts) > _MOST_DESCRIBED:
