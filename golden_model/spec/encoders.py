@@ -67,6 +67,8 @@ class InputSpec(Section):
 
     sound: Sound | None = None
     levels: tuple[Level, ...] = Field(default=(), max_length=MAX_INPUTS)
+    time_column: Name | Literal[False] | None = None
+    tick_length: Real | None = Field(default=None, gt=0)
     inputs: tuple[Name, ...] = Field(
         default=(), validate_default=True, min_length=1, max_length=MAX_INPUTS
     )

@@ -50,7 +50,15 @@ class NetworkSpec(InputSpec):
     architecture: Literal["parallel", "folded"] = "parallel"
     capacity: Capacity | None = None
 
-    wiring_only: ClassVar[set[str]] = {"outputs", "architecture", "capacity", "sound", "levels"}
+    wiring_only: ClassVar[set[str]] = {
+        "outputs",
+        "architecture",
+        "capacity",
+        "sound",
+        "levels",
+        "time_column",
+        "tick_length",
+    }
 
     @classmethod
     def known_keys(cls) -> list[str]:

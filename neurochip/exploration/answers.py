@@ -8,10 +8,13 @@ import numpy as np
 
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.spec.base import suggest
+from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.network.columns import Names, find_columns
 from neurochip.network.film import MAX_TICK, Integers
 from neurochip.network.sources import kind_of
 from neurochip.network.table import Table
+from neurochip.network.table_films import begin_rows, layout_of
+from neurochip.network.times import Times
 
 
 @dataclass(frozen=True)
@@ -36,33 +39,46 @@ def read_expected(path: Path, outputs: Sequence[str], tolerance: int) -> Answers
     return Answers(found.names, found.name, found.first - tolerance, found.last + tolerance)
 
 
-def read_labels(path: Path, column: str, outputs: Sequence[str], tolerance: int) -> Answers:
+def read_labels(path: Path, column: str, network: NetworkSpec, tolerance: int) -> Answers:
     """A label at tick t asks for a spike at t + 1, or up to `tolerance` ticks later."""
     if kind_of(path) in ("array", "sound"):
         raise InputError(f"{path}: only a CSV file can hold labels; give --expected FILE")
-    found = _read(path, (("tick", column), (column,)), outputs)
+    found = _read(path, (("tick", column), (column,)), network.output_names, network)
     return Answers(found.names, found.name, found.first + 1, found.last + 1 + tolerance)
 
 
-def _read(path: Path, layouts: Sequence[Sequence[str]], outputs: Sequence[str]) -> Answers:
-    """The last column of a layout has names, any before it ticks; without ticks, a row is one."""
+def _read(
+    path: Path,
+    layouts: Sequence[Sequence[str]],
+    outputs: Sequence[str],
+    film: NetworkSpec | None = None,
+) -> Answers:
+    """The last column of a layout has names, any before it ticks. A `film` times its own rows."""
     table = Table(path)
     *clocks, named = _columns(table, layouts)
+    if film and (layout := layout_of(table.header, film)) and (layout.levels or layout.bits):
+        times, clocks = begin_rows(table, film, layout), []
+    else:
+        table.begin(clocks)
+        times = Times(table, [], None, MAX_TICK)
     numbers, known = {"": 0}, Names(outputs)
 
     def number(cell: str) -> int:
         output = known.find(cell)
         return numbers.setdefault(cell.strip() if output is None else outputs[output], len(numbers))
 
-    parts, start = [np.empty((3, 0), np.int64)], 0
-    for rows in table.chunks():
-        ticks = [table.whole_numbers(c, MAX_TICK) for c in clocks] or [start + np.arange(rows)]
-        part = np.stack([table.column(named, number, np.int64) - 1, ticks[0], ticks[-1]])
-        parts.append(part[:, part[0] >= 0])
-        start += rows
+    parts = []
+    for _ in table.chunks():
+        ticks = [table.whole_numbers(c, MAX_TICK) for c in clocks[:1] + clocks[-1:]]
+        parts.append(np.stack([table.column(named, number, np.int64) - 1, *ticks]))
+        times.read()
     if len(numbers) == 1:
         raise InputError(f"{path}: the column {table.header[named]} is empty")
-    return Answers(list(numbers)[1:], *np.unique(np.concatenate(parts, axis=1), axis=1))
+    rows = np.concatenate(parts, axis=1)
+    if not clocks:
+        order, starts, stops = times.spans()
+        rows = np.stack([rows[0, order], starts, stops - 1])
+    return Answers(list(numbers)[1:], *np.unique(rows[:, rows[0] >= 0], axis=1))
 
 
 def _columns(table: Table, layouts: Sequence[Sequence[str]]) -> list[int]:

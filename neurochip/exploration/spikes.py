@@ -10,6 +10,7 @@ import neurochip
 from neurochip.exploration.answers import Answers, read_expected, read_labels
 from neurochip.exploration.measures import Trial
 from neurochip.golden_model.spec import Spec
+from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.network.chip import NetworkChip
 from neurochip.network.film import Integers
 
@@ -26,10 +27,10 @@ def spike_shares(spec: Spec, trial: Trial) -> tuple[float, float]:
     assert trial.data is not None
     chip = neurochip.open(spec)
     outputs = chip.network.output_names
-    answers = _answers(trial, trial.test or trial.data, outputs)
+    answers = _answers(trial, trial.test or trial.data, chip.network)
     meanings = _numbered(outputs, answers)
     if trial.labels and (meanings < 0).all():
-        meanings = _by_vote(chip, trial.data, _answers(trial, trial.data, outputs), answers)
+        meanings = _by_vote(chip, trial.data, _answers(trial, trial.data, chip.network), answers)
         chip = neurochip.open(spec)
     if trial.test:
         chip.train(trial.data)
@@ -37,10 +38,10 @@ def spike_shares(spec: Spec, trial: Trial) -> tuple[float, float]:
     return match(_events(chip, trial.test or trial.data, not trial.test), meanings, answers)
 
 
-def _answers(trial: Trial, film: Path, outputs: Sequence[str]) -> Answers:
+def _answers(trial: Trial, film: Path, network: NetworkSpec) -> Answers:
     if trial.expected:
-        return read_expected(trial.expected, outputs, trial.tolerance or 0)
-    return read_labels(film, trial.labels or "", outputs, trial.tolerance or 0)
+        return read_expected(trial.expected, network.output_names, trial.tolerance or 0)
+    return read_labels(film, trial.labels or "", network, trial.tolerance or 0)
 
 
 def _events(chip: NetworkChip, film: Path, learn: bool) -> Iterator[tuple[Integers, Integers]]:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neurochip.golden_model.engine import State
 from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.base import suggest
-from neurochip.golden_model.state_file import load_state
+from neurochip.golden_model.state_file import state_of
 from neurochip.html import Page, render
 from neurochip.network.false_images import HORIZON_TICKS, FalseImages, false_images
 from neurochip.network.images import describe
@@ -34,7 +35,7 @@ def analyse(
     spec: Spec,
     film: FilmLike | None = None,
     *,
-    state: PathLike | None = None,
+    state: State | PathLike | None = None,
     ticks: int | None = None,
     learn: bool = True,
     noise: ArrayLike | None = None,
@@ -53,7 +54,7 @@ class Analysis:
         self,
         spec: Spec,
         film: FilmLike | None,
-        state: PathLike | None,
+        state: State | PathLike | None,
         ticks: int | None,
         learn: bool,
         noise: ArrayLike | None,
@@ -62,7 +63,7 @@ class Analysis:
         self.false_images: FalseImages | None = None if noise is None else false_images(spec, noise)
         self._film = read_film([] if film is None else film, self.network)
         self.ticks = running_time(self._film, self.network) if ticks is None else ticks
-        self._probe = Probe(spec, None if state is None else load_state(state, spec), learn)
+        self._probe = Probe(spec, state_of(state, spec), learn)
         self.recording = self._probe.record(self._film, self.ticks)
         self._spikes = self.recording.spikes.sum(axis=0, dtype=np.int64)
         self._trained = self.recording.trained_at != NEVER
@@ -101,19 +102,19 @@ class Analysis:
         """How many images had formed by each tick."""
         from neurochip.network import plots
 
-        return plots.training(self.recording)
+        return self._own(plots.training(self.recording))
 
     def patterns(self, neurons: Chosen = None) -> "Figure":
         """The pulses that each neuron stands for."""
         from neurochip.network import plots
 
-        return plots.patterns(self.network, self._chosen(neurons, 12))
+        return self._own(plots.patterns(self.network, self._chosen(neurons, 12)))
 
     def raster(self, neurons: Chosen = None) -> "Figure":
         """Every spike, or their density where there are too many to tell apart."""
         from neurochip.network import plots
 
-        return plots.raster(self.network, self.recording, self._chosen(neurons, 48))
+        return self._own(plots.raster(self.network, self.recording, self._chosen(neurons, 48)))
 
     def counts(self, neurons: Chosen = None) -> "Figure":
         """Counts over time, with a dot where an image forms."""
@@ -121,13 +122,13 @@ class Analysis:
 
         shown = self._chosen(neurons, 12)
         counting = [index for index in shown if neurons or self.network.neurons[index].count_max]
-        return plots.count_curves(self.network, self.recording, counting or shown)
+        return self._own(plots.count_curves(self.network, self.recording, counting or shown))
 
     def graph(self, neurons: Chosen = None) -> "Figure":
         """Neurons and what they read."""
         from neurochip.network import diagrams
 
-        return diagrams.graph(self.network, self._chosen(neurons, 40), self._trained)
+        return self._own(diagrams.graph(self.network, self._chosen(neurons, 40), self._trained))
 
     def timing(
         self, neuron: str | None = None, start: int | None = None, stop: int | None = None
@@ -144,7 +145,11 @@ class Analysis:
         if not 0 <= start < stop <= start + MAX_DIAGRAM_TICKS:
             raise InputError(f"a timing diagram shows 1 to {MAX_DIAGRAM_TICKS:,} ticks from 0 on")
         trace = self._probe.trace(self._film, index, start, stop)
-        return diagrams.timing(self.network.neurons[index], trace)
+        return self._own(diagrams.timing(self.network.neurons[index], trace))
+
+    def _own(self, figure: "Figure") -> "Figure":
+        figure.chip = self.spec.name  # So that saving it cannot replace another chip's figure.
+        return figure
 
     def figures(self, neurons: Chosen = None) -> dict[str, "Figure"]:
         """Every figure by name. Each of `neurons` gets a timing diagram."""
@@ -168,6 +173,7 @@ class Analysis:
                 row.append("innate" if innate else worded(self.false_images.ticks[index]))
         return render(
             "network/report.html",
+            self.spec.name,
             analysis=self,
             summary=self.summary(),
             first_false=self.false_images and worded(self.false_images.first),

@@ -1,16 +1,18 @@
 """A running network."""
 
+import os
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from neurochip.chip import Chip
 from neurochip.golden_model.network import NetworkModel, Spikes
 from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.network.film import as_raster
+from neurochip.network.frames import as_frame
 from neurochip.network.playback import running_time
 from neurochip.network.reading import FilmLike, network_of, read_film
 
@@ -22,8 +24,10 @@ class NetworkChip(Chip):
     def network(self) -> NetworkSpec:
         return network_of(self.spec)
 
-    def run(self, pulses: ArrayLike, *, learn: bool = True) -> Spikes:
-        """Run `pulses`, (ticks, inputs) of 0 and 1. Row t of the result is O[t+1]."""
+    def run(self, pulses: FilmLike, *, learn: bool = True) -> Spikes:
+        """Run exactly the ticks of a (ticks, inputs) array, frame or file. Row t is O[t+1]."""
+        if isinstance(pulses, str | os.PathLike) or as_frame(pulses):
+            pulses = read_film(pulses, self.network)
         raster = as_raster(pulses, len(self.network.inputs))
         words = {"pulses": raster, "learn": np.full(len(raster), bool(learn))}
         return Spikes.of(self.engine.process(words)["spikes"])

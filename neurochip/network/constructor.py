@@ -1,5 +1,6 @@
 """The constructor: from films to a network whose neurons those films train."""
 
+import os
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from neurochip.network.pruning import prune
 from neurochip.network.pulses import Pattern, Pulses
 from neurochip.network.reading import FilmLike, network_of, read_film
 from neurochip.network.search import Search
+from neurochip.network.sources import as_source
 
 _SPAN_TICKS = 32
 _SOUND_SPAN_SECONDS = 0.02
@@ -45,6 +47,8 @@ def construct(
     """
     if not films:
         raise InputError("the constructor needs at least one film")
+    # A pipe can be read only once, and finding the inputs is a reading too.
+    films = tuple(as_source(f) if isinstance(f, str | os.PathLike) else f for f in films)
     known = network_of(inputs) if isinstance(inputs, Spec) else inputs or implied_inputs(films)
     if span is None:
         ticks = _SOUND_SPAN_SECONDS * known.sound.tick_rate if known.sound else 0

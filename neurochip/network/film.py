@@ -1,18 +1,18 @@
 """A film: a network's input, checked from end to end and then played a block at a time."""
 
+import os
 import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import reading
+from neurochip.golden_model.files import PathLike, reading
 
 MAX_TICK = 2**32 - 1
 BLOCK_CELLS = 1 << 22
@@ -23,7 +23,7 @@ Chunk = tuple[Integers, Integers, int]
 """The ticks and the inputs of some pulses, and a length that the film has at least."""
 
 
-def as_raster(pulses: ArrayLike, inputs: int, name: str = "pulses", first: int = 0) -> Raster:
+def as_raster(pulses: Any, inputs: int, name: str = "pulses", first: int = 0) -> Raster:
     """`pulses` as (ticks, inputs) of 0 and 1. Messages count its rows from `first`."""
     try:
         given = np.asarray(pulses)
@@ -75,10 +75,10 @@ class Film(ABC):
 class RasterFilm(Film):
     """An array, or a `.npy` file that is mapped afresh for each window and so never held."""
 
-    def __init__(self, source: Path | ArrayLike, inputs: int) -> None:
+    def __init__(self, source: Any, inputs: int) -> None:
         super().__init__(inputs)
-        self._source = source if isinstance(source, Path) else as_raster(source, inputs)
-        self._name = str(source) if isinstance(source, Path) else "pulses"
+        self._source = source if isinstance(source, os.PathLike) else as_raster(source, inputs)
+        self._name = str(source) if isinstance(source, os.PathLike) else "pulses"
         _check_shape(self._array(), inputs, self._name)
         self.ticks = len(self._array())
         for start, block in self.blocks():
@@ -87,18 +87,18 @@ class RasterFilm(Film):
                 self.last_pulse = start + len(block) - 1 - int(block[::-1].argmax()) // inputs
 
     def _array(self) -> NDArray[Any]:
-        return map_npy(self._source) if isinstance(self._source, Path) else self._source
+        return map_npy(self._source) if isinstance(self._source, os.PathLike) else self._source
 
     def window(self, start: int, stop: int) -> Raster:
         rows = as_raster(self._array()[start:stop], self.inputs, self._name, start)
         return np.pad(rows, ((0, stop - start - len(rows)), (0, 0)))
 
 
-def map_npy(path: Path) -> NDArray[Any]:
+def map_npy(path: PathLike) -> NDArray[Any]:
     """A `.npy` file, unread. A vector is one column."""
     with reading(path):
         try:
-            array = np.lib.format.open_memmap(path, mode="r")
+            array = np.lib.format.open_memmap(os.fspath(path), mode="r")
         except (ValueError, EOFError, SyntaxError, OverflowError, TokenError):
             raise InputError(f"{path}: not a .npy file of numbers, or a truncated one") from None
     return array[:, None] if array.ndim == 1 else array

@@ -1,8 +1,8 @@
 """The inputs that films imply, for when no spec names them."""
 
+import os
 import re
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,17 @@ from neurochip.golden_model.errors import InputError
 from neurochip.golden_model.spec.encoders import MAX_INPUTS, InputSpec
 from neurochip.golden_model.spec.loading import explain, read_table
 from neurochip.golden_model.spec.network import NetworkSpec
+from neurochip.network.columns import Columns
 from neurochip.network.film import Film, map_npy
+from neurochip.network.frames import Frame, as_frame
 from neurochip.network.letters import SPACE, text_blocks
-from neurochip.network.reading import FilmLike, kind_of
-from neurochip.network.table import Table
-from neurochip.network.table_films import event_columns, is_bit
+from neurochip.network.reading import FilmLike
+from neurochip.network.sources import Source, as_source
+from neurochip.network.table import Table, is_value
+from neurochip.network.table_films import event_layout, is_bit, is_event, is_tabular
+from neurochip.network.times import time_columns
 
-_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")
-_CLOCKS = ("", "tick", "time", "index")
+_COUNTERS = ("", "tick", "index")
 
 
 def inputs_in(path: Path) -> InputSpec:
@@ -38,15 +41,17 @@ def implied_inputs(films: Sequence[FilmLike]) -> InputSpec:
     first = films[0]
     if isinstance(first, Film):
         return _validated({"inputs": first.inputs}, "film")
-    if not isinstance(first, str | Path):
+    if frame := as_frame(first):
+        return _validated({"inputs": _frame_names(frame)}, frame.name)
+    if not isinstance(first, str | os.PathLike):
         return _validated({"inputs": _width(first, "the film")}, "film")
-    kind = kind_of(Path(first))
-    if kind == "array":
-        return _validated({"inputs": _width(map_npy(Path(first)), str(first))}, str(first))
-    if kind == "sound":
+    first = as_source(first)
+    if first.kind == "array":
+        return _validated({"inputs": _width(map_npy(first), str(first))}, str(first))
+    if first.kind == "sound":
         return _validated({"sound": {}}, str(first))
-    paths = [Path(film) for film in films if isinstance(film, str | Path)]
-    names = [name for path in paths if kind_of(path) == kind for name in _names(path, kind)]
+    sources = [as_source(film) for film in films if isinstance(film, str | os.PathLike)]
+    names = [name for s in sources if s.kind in ("text", "table") for name in _names(s)]
     return _validated({"inputs": list(dict.fromkeys(names))}, str(first))
 
 
@@ -65,49 +70,68 @@ def _width(array: Any, name: str) -> int:
     return int(width)
 
 
-def _names(path: Path, kind: str) -> list[str]:
-    table = Table(path)
-    for header, line, delimiter in table.headers():
-        table.begin(header, line + 1, delimiter)
-        if columns := event_columns(table):
-            return _event_names(table, columns[1])
-    if kind == "text":
-        characters = {character.lower() for block in text_blocks(path) for character in set(block)}
+def _frame_names(frame: Frame) -> list[str]:
+    if events := event_layout(frame.header):
+        return _event_names(frame, events.columns["input"][0])
+    return _raster_names(frame)
+
+
+def _names(source: Source) -> list[str]:
+    table = Table(source)
+    if table.find_header(event_layout) and (events := event_layout(table.header)):
+        table.begin(events.columns["tick"])
+        return _event_names(table, events.columns["input"][0])
+    if source.kind == "text" and not is_tabular(table):
+        characters = {c.lower() for block in text_blocks(source) for c in set(block)}
         return [*sorted(c for c in characters if len(c) == 1 and c.isalnum()), SPACE]
+    first = next(table.early_lines(), None)
+    if first and is_event(first) and not is_value(first.cells[1]):
+        table.assume_header(["tick", "input"], first)
+        return _event_names(table, 1)
+    _find_raster_header(table)
     return _raster_names(table)
 
 
-def _event_names(table: Table, column: int) -> list[str]:
+def _event_names(table: Columns, column: int) -> list[str]:
     names: set[str] = set()
     for _ in table.chunks():
         names.update(table.column(column, str.strip, object))
         if len(names) > MAX_INPUTS:
-            raise InputError(f"{table.path}: names more than {MAX_INPUTS:,} inputs, the limit")
+            raise InputError(f"{table.name}: names more than {MAX_INPUTS:,} inputs, the limit")
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
 
 
-def _raster_names(table: Table) -> list[str]:
-    """The header is the line before the first with numbers. Columns of text are left out."""
-    above: list[str] = []
-    for _, readings in groupby(table.headers(), key=lambda header: header[1]):
-        cells = next(readings)[0]
-        numbers = [bool(_NUMBER.fullmatch(cell)) or is_bit(cell) for cell in cells]
-        counting = [cell for cell in cells if cell] == [
-            *map(str, range(len(cells) - (not cells[0])))
-        ]
-        if not any(numbers) or (counting and len(cells) > 2 and not above):  # As pandas names them.
-            above = cells
-            continue
-        names = above if len(above) == len(cells) else [f"x{i}" for i in range(len(cells))]
-        columns = zip(names, cells, numbers, strict=True)
-        used = {
-            name: cell for name, cell, number in columns if number and name.lower() not in _CLOCKS
-        }
-        if used and all(map(is_bit, used.values())):
-            return list(used)
-        if names is above:
-            break
+def _find_raster_header(table: Table) -> None:
+    """The header is the first line with a name of its own for each cell of the first row."""
+    above: dict[int, list[str]] = {}
+    for line in table.early_lines():
+        cells = line.cells
+        counting = [c for c in cells if c] == [*map(str, range(len(cells) - (not cells[0])))]
+        if line.number in above or not any(map(is_bit, cells)):
+            above.setdefault(line.number, cells)
+        elif counting and len(cells) > 2 and not above:  # As pandas names them.
+            above[line.number] = cells
+        else:
+            for header in above.values():
+                if len(header) == len(cells) == len(set(header)) and all(header[1:]):
+                    table.find_header(header.__eq__)
+                    return
+            table.assume_header([f"x{index}" for index in range(len(cells))], line)
+            return
+
+
+def _raster_names(table: Table | Frame) -> list[str]:
+    """Columns of text, of times and of row numbers are left out."""
+    row = table.first_row() if table.header else []
+    clock = time_columns(table.header, row, ())
+    used = {
+        name: cell
+        for column, (name, cell) in enumerate(zip(table.header, row, strict=False))
+        if is_value(cell) and name.lower() not in _COUNTERS and (column not in clock or name == "t")
+    }
+    if used and all(map(is_bit, used.values())):
+        return list(used)
     raise InputError(
-        f"{table.path}: holds neither events (tick,input) nor a raster of 0 and 1; for "
+        f"{table.name}: holds neither events (tick,input) nor a raster of 0 and 1; for "
         "measurements, give --inputs a spec with [[network.levels]]"
     )

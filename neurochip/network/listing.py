@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.golden_model.network import Spikes
-from neurochip.network.table import csv_cell
+from neurochip.network.columns import csv_cell
 
 _PIECE_SPIKES = 1 << 16
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from neurochip.golden_model.jit import compiled
 from neurochip.network.film import BLOCK_CELLS, Film, Integers
 
 MAX_SEARCHED_PULSES = 1_000_000
@@ -88,7 +88,7 @@ class Pulses:
         return Pulses(self.ticks[left], self.sources[left], len(self.rates), self.length)
 
 
-@njit(cache=True)
+@compiled()
 def _active_ticks(times: Integers, delay: int, stretch: int) -> Integers:
     ticks, count = np.empty(len(times) * stretch, np.int64), 0
     for time in times:
@@ -99,7 +99,7 @@ def _active_ticks(times: Integers, delay: int, stretch: int) -> Integers:
     return ticks[:count]
 
 
-@njit(cache=True)
+@compiled()
 def _keep_active(ticks: Integers, times: Integers, delay: int, stretch: int) -> Integers:
     count = next_time = 0
     for tick in ticks:
@@ -111,7 +111,7 @@ def _keep_active(ticks: Integers, times: Integers, delay: int, stretch: int) -> 
     return ticks[:count]
 
 
-@njit(cache=True)
+@compiled()
 def _runs(ticks: Integers, longest: int) -> tuple[Integers, Integers]:
     """Runs of consecutive ticks. No one event lasts longer than the longest window."""
     first, last, count = np.empty_like(ticks), np.empty_like(ticks), 0
@@ -123,7 +123,7 @@ def _runs(ticks: Integers, longest: int) -> tuple[Integers, Integers]:
     return first[:count], last[:count]
 
 
-@njit(cache=True)
+@compiled()
 def _count_company(
     ticks: Integers,
     sources: Integers,

@@ -1,8 +1,10 @@
-"""From a file of any kind that a network takes to a `Film`."""
+"""From a file or an object of any kind that a network takes to a `Film`."""
 
 import os
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from neurochip.golden_model.errors import InputError
@@ -11,22 +13,13 @@ from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.spec.encoders import InputSpec
 from neurochip.golden_model.spec.network import NetworkSpec
 from neurochip.network.film import EventFilm, Film, RasterFilm
+from neurochip.network.frames import Frame, as_frame
 from neurochip.network.letters import letter_chunks
+from neurochip.network.sources import Source, as_source
 from neurochip.network.table import Table
-from neurochip.network.table_films import headless_chunks, table_chunks
+from neurochip.network.table_films import assume_header, is_tabular, layout_of, table_chunks
 
-FilmLike = Film | PathLike | ArrayLike
-
-_KINDS = {
-    ".npy": "array",
-    **dict.fromkeys((".wav", ".wave", ".flac", ".aif", ".aiff", ".ogg", ".mp3"), "sound"),
-    **dict.fromkeys((".txt", ".text", ".md"), "text"),
-}
-
-
-def kind_of(path: Path) -> str:
-    """Which reader a file's name asks for: "array", "sound", "text" or "table"."""
-    return _KINDS.get(path.suffix.lower(), "table")
+FilmLike = Film | PathLike | ArrayLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 def network_of(spec: Spec) -> NetworkSpec:
@@ -36,27 +29,44 @@ def network_of(spec: Spec) -> NetworkSpec:
 
 
 def read_film(source: FilmLike, spec: Spec | InputSpec) -> Film:
-    """A file or a (ticks, inputs) array as a film. A fault anywhere in it is raised now."""
+    """A file, a frame or a (ticks, inputs) array as a film. A fault anywhere is raised now."""
     inputs = network_of(spec) if isinstance(spec, Spec) else spec
     width = len(inputs.inputs)
     if isinstance(source, Film):
         if source.inputs != width:
             raise InputError(f"the film has {source.inputs} inputs, but the spec has {width}")
         return source
-    if not isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike):
+        return _read_file(as_source(source), inputs)
+    if frame := as_frame(source):
+        return _read_frame(frame, inputs)
+    return RasterFilm(source, width)
+
+
+def _read_frame(frame: Frame, spec: InputSpec) -> Film:
+    # A raster and nothing else needs no parsing.
+    plain = not (spec.levels or spec.time_column) and sorted(frame.header) == sorted(spec.inputs)
+    if plain and all(a.dtype.kind in "biuf" and np.isin(a, (0, 1)).all() for a in frame.arrays):
+        arrays = dict(zip(frame.header, frame.arrays, strict=True))
+        return RasterFilm(np.column_stack([arrays[name] for name in spec.inputs]), len(arrays))
+    return EventFilm(table_chunks(frame, spec), len(spec.inputs))
+
+
+def _read_file(source: Source, spec: InputSpec) -> Film:
+    width = len(spec.inputs)
+    if source.kind == "array":
         return RasterFilm(source, width)
-    path = Path(source)
-    kind = kind_of(path)
-    if kind == "array":
-        return RasterFilm(path, width)
-    if kind == "sound":
+    if source.kind == "sound":
         from neurochip.network.sound import sound_chunks
 
-        return EventFilm(sound_chunks(path, inputs), width)
-    table = Table(path)
-    chunks = table_chunks(table, inputs)
-    # Spreadsheets save tables as .txt too, so a header outweighs the name.
-    has_letters = any(len(name) == 1 for name in inputs.inputs)
-    if kind == "text" and has_letters and (chunks is None or len(table.header) == 1):
-        chunks = letter_chunks(path, inputs)
-    return EventFilm(chunks or headless_chunks(table, inputs), width)
+        return EventFilm(sound_chunks(source, spec), width)
+    table = Table(source)
+    headed = table.find_header(lambda cells: layout_of(cells, spec))
+    # Tables are saved as .txt too, so what a file holds outweighs its name.
+    tabular = len(table.header) > 1 or (headed and table.first_row()[0])
+    has_letters = any(len(name) == 1 for name in spec.inputs)
+    if source.kind == "text" and has_letters and not (tabular or is_tabular(table)):
+        return EventFilm(letter_chunks(source, spec), width)
+    if not headed:
+        assume_header(table, spec)
+    return EventFilm(table_chunks(table, spec), width)

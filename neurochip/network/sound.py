@@ -3,24 +3,36 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
-from numba import njit
 from numpy.typing import NDArray
 
 from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import reading
+from neurochip.golden_model.files import PathLike, reading
+from neurochip.golden_model.jit import compiled
 from neurochip.golden_model.spec.encoders import InputSpec, Sound
 from neurochip.network.film import MAX_TICK, Chunk
 
 _BLOCK_SAMPLES = 1 << 18
 _ENVELOPE_SECONDS = 0.01
+_UNKNOWN_LENGTH = 2**63 - 1
+_SLACK_BYTES = 256  # Some writers leave the header out of the length, or pad the file.
+_CANCELLED = 0.05  # Of the power that unrelated channels keep when they are averaged.
+_REPAIR = "Repair it with: sox --ignore-length IN.wav OUT.wav"
 
 Floats = NDArray[np.float64]
 
 
-def sound_chunks(path: Path, spec: InputSpec) -> Iterator[Chunk]:
+class _Stream(soundfile.SoundFile):
+    """Reads on to the end without seeking, which fails where the header gives no length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def sound_chunks(path: PathLike, spec: InputSpec) -> Iterator[Chunk]:
     """The crossings of a file of any rate and sample format, its channels mixed."""
     if spec.sound is None and len(spec.inputs) > 1:
         raise InputError(
@@ -29,20 +41,35 @@ def sound_chunks(path: Path, spec: InputSpec) -> Iterator[Chunk]:
         )
     sound = spec.sound or Sound(rising=spec.inputs[0])
     try:
-        with reading(path), path.open("rb") as stream:
-            with soundfile.SoundFile(stream.fileno(), closefd=False) as file:
+        with reading(path), Path(path).open("rb", buffering=0) as stream:
+            _refuse_unfinished(path, stream)
+            with _Stream(stream.fileno(), closefd=False) as file:
                 yield from _encode(path, file, sound, spec.input_index)
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: cannot read it as sound: {error.error_string}") from None
 
 
+def _refuse_unfinished(path: PathLike, stream: BinaryIO) -> None:
+    """A recorder that is cut off leaves more sound in a WAV file than its header owns to."""
+    start = stream.read(8)
+    if start.startswith(b"RIFF") and (stated := int.from_bytes(start[4:], "little")) > 8:
+        stream.seek(8 + stated + stated % 2)
+        beyond = stream.read(_SLACK_BYTES)
+        if len(beyond) == _SLACK_BYTES and beyond[:3].upper() not in (b"ID3", b"TAG", b"LIS"):
+            raise InputError(
+                f"{path}: its header gives a length of {stated + 8:,} bytes, but the file goes "
+                f"on: the recording was not finalised. {_REPAIR}"
+            )
+    stream.seek(0)
+
+
 def _encode(
-    path: Path, file: soundfile.SoundFile, sound: Sound, inputs: dict[str, int]
+    path: PathLike, file: soundfile.SoundFile, sound: Sound, inputs: dict[str, int]
 ) -> Iterator[Chunk]:
     rate, (low, high) = file.samplerate, sound.band_hz
     if low >= 0.45 * rate:
         raise InputError(f"{path}: {rate} samples a second cannot hold a band from {low:g} Hz")
-    if file.frames * sound.tick_rate // rate > MAX_TICK:
+    if file.frames != _UNKNOWN_LENGTH and file.frames * sound.tick_rate // rate > MAX_TICK:
         raise InputError(f"{path}: is longer than the limit of {MAX_TICK:,} ticks")
     # With no room left below the Nyquist frequency, the file itself is the low-pass filter.
     stages = [_biquad(low / rate, high_pass=True)]
@@ -50,16 +77,34 @@ def _encode(
     filters, memory, comparator = np.array(stages), np.zeros((len(stages), 2)), np.zeros(4)
     settings = sound.hysteresis, sound.silence, 1 - math.exp(-1 / (_ENVELOPE_SECONDS * rate))
     columns = np.array([inputs[sound.rising], inputs[sound.falling] if sound.falling else -1])
-    start = 0
+    start, mixed, apart = 0, 0.0, 0.0
     while len(block := file.read(max(1, _BLOCK_SAMPLES // file.channels), always_2d=True)):
         samples = block.mean(axis=1)
         if not np.isfinite(samples).all():
             raise InputError(f"{path}: holds samples that are not finite numbers")
+        if file.channels > 1:
+            mixed += _power(samples)
+            apart += _power(block) / file.channels**2
         times, falling = _crossings(samples, filters, memory, comparator, settings)
         ticks = ((start + times) * sound.tick_rate / rate).astype(np.int64)
         start += len(samples)
         wanted = columns[falling] >= 0
         yield ticks[wanted], columns[falling][wanted], -(-start * sound.tick_rate // rate)
+    if not start:
+        raise InputError(f"{path}: holds no sound, or its header was not finalised. {_REPAIR}")
+    if apart > start * sound.silence**2 and mixed < _CANCELLED * apart:
+        raise InputError(
+            f"{path}: its channels cancel when they are mixed, as one is inverted. "
+            "Keep one with: sox IN.wav OUT.wav remix 1"
+        )
+
+
+def _power(samples: Floats) -> float:
+    """Summed over samples and channels, less each channel's offset."""
+    sums = np.einsum("i...->...", samples)
+    return float(
+        np.einsum("i,i", samples.ravel(), samples.ravel()) - np.sum(sums**2) / len(samples)
+    )
 
 
 def _biquad(cutoff: float, *, high_pass: bool) -> list[float]:
@@ -70,7 +115,7 @@ def _biquad(cutoff: float, *, high_pass: bool) -> list[float]:
     return [value / (1 + math.sqrt(2) * k + k * k) for value in (*top, *bottom)]
 
 
-@njit(cache=True)
+@compiled()
 def _crossings(
     samples: Floats,
     filters: Floats,

@@ -56,7 +56,7 @@ def test_the_command_on_a_short_clean_film(cli, tmp_path, text):
     assert cli(*command).status == 0
     with (tmp_path / "chip.toml").open("a") as file:
         file.write("# my note\n")
-    assert "would be lost" in cli(*command).err
+    assert "will not be overwritten" in cli(*command).err
 
 
 def test_a_sound_gives_each_note_its_neuron():

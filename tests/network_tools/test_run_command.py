@@ -81,7 +81,7 @@ def test_the_worked_example_however_it_is_saved(run, text, chunk_cells, monkeypa
         ("a,b\n0,1\n2,0\n", "line 3: a = '2' must be 0 or 1"),
         ("a,c\n0,1\n", "lacks b"),
         ("a,b,a\n0,1,1\n", "two columns for a"),
-        ("what,a,b\nx,0,1\nTotal,0,1\n", "'Total'"),
+        ("what,a,b\nx,0,1\nTotal,0,1\n", "line 3: 'Total,0,1'"),
         ("tick,input\n0,a\n".encode("utf-16"), "UTF-8"),
     ],
 )
