@@ -37,16 +37,22 @@ def writing(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path}: cannot write it: {error.strerror or error}") from None
 
 
+def check_decoded(path: PathLike, text: str, first_line: int) -> None:
+    """Refuse text that was decoded with "surrogateescape" if any byte of it was not UTF-8."""
+    if not text.isascii() and (stray := _STRAY_BYTE.search(text)):
+        line = first_line + text.count("\n", 0, stray.start())
+        raise InputError(
+            f"{path}, line {line}: not UTF-8 text (byte {ord(stray[0]) & 0xFF:#04x}); "
+            "save it as UTF-8"
+        )
+
+
 def read_lines(path: PathLike) -> Iterator[str]:
     """The lines of a text file, one at a time, each ending in "\\n", with accents composed."""
     # A decoding error would come a buffer ahead of its line, and a pipe cannot be read again.
     with reading(path), Path(path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
-            if not line.isascii() and (stray := _STRAY_BYTE.search(line)):
-                raise InputError(
-                    f"{path}, line {number}: not UTF-8 text (byte {ord(stray[0]) & 0xFF:#04x}); "
-                    "save it as UTF-8"
-                )
+            check_decoded(path, line, number)
             yield unicodedata.normalize("NFC", line)
 
 
