@@ -35,7 +35,8 @@ _FLAGS = [
 ]
 
 # CXXRTL starts every memory at zero, and Yosys runs out of memory on some ten million zero bits.
-_ZERO_ROW = re.compile(r"^    \w+\[\d+\] = \d+'h0+;\n", re.MULTILINE)
+# Row 0 stays: it may override a value that only keeps Yosys from narrowing the memory.
+_ZERO_ROW = re.compile(r"^    \w+\[[1-9]\d*\] = \d+'h0+;\n", re.MULTILINE)
 
 log = logging.getLogger(__name__)
 
@@ -56,5 +57,13 @@ def compile_library(verilog: Verilog, driver: Path, defines: Sequence[str] = ())
         for scratch in "top.v", "design.cc":
             (work / scratch).unlink()
 
-    key = verilog, source, flags, _SCRIPT, tool_version("yosys"), simulator_version("cxxrtl")
+    key = (
+        verilog,
+        source,
+        flags,
+        _SCRIPT,
+        _ZERO_ROW,
+        tool_version("yosys"),
+        simulator_version("cxxrtl"),
+    )
     return ctypes.CDLL(str(cached("cxxrtl", key, build) / "sim.so"))
