@@ -50,7 +50,7 @@ DEVICES = {
         Device("ecp5-45f", "ecp5", 43848, 43848, 108, 72, ("--45k", *_ECP5), lut_rams=5481),
         Device("ecp5-85f", "ecp5", 83640, 83640, 208, 156, ("--85k", *_ECP5), lut_rams=10455),
         Device("xc7-a35t", "xilinx", 20800, 41600, 100, 90, lut_rams=6400, carry_cells=5200),
-        Device("xc7-a100t", "xilinx", 63400, 126800, 270, 240, lut_rams=19008, carry_cells=15850),
+        Device("xc7-a100t", "xilinx", 63400, 126800, 270, 240, lut_rams=19000, carry_cells=15850),
         Device("gowin-gw1nr9", "gowin", 8640, 6480, 26, 20, lut_rams=270, carry_cells=6480),
     )
 }
