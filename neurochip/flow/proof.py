@@ -1,37 +1,20 @@
-"""Formal proofs of a spec's core, with the SAT solver in Yosys."""
+"""Formal proofs of a spec's core, and the verdict on each claim."""
 
 import logging
 import os
-import re
-import shutil
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from neurochip.flow.solver import Answer, search
+from neurochip.golden_model import outputs
 from neurochip.golden_model.spec import Spec
 from neurochip.rtl.formal.claims import monitors_of
 from neurochip.rtl.formal.monitor import Claim
-from neurochip.rtl.tools import run_yosys
+from neurochip.rtl.formal.witness import Witnesses, simulate
 from neurochip.rtl.verilog import to_rtlil
 
-# State loses its power-up value, so that a proof holds from any state that could be loaded.
-_PREPARE = """
-read_rtlil design.il
-hierarchy -top proof
-proc
-flatten
-memory_map
-{cuts}
-opt_clean
-setattr -unset init w:*state_history* w:*state_counts* w:*state_recovering* w:*state_tap*
-setattr -unset init w:*state_wiring* w:*state_profiles*
-attrmap -remove keep
-delete -output w:holds_* w:cover_* %u w:{goal} %d
-opt -purge -keepdc
-wreduce
-opt_clean -purge
-"""
+_DEPTH = 64
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +23,9 @@ log = logging.getLogger(__name__)
 class Verdict:
     """`method` is "induction", "bounded", "counterexample" or "timeout".
 
-    `depth` is in clocks: the length of the induction, the bound, or the failing trace.
-    `cover_depth` is how soon the case in `cover` can arise; None if that was not shown.
+    `depth` is in clocks: the length of the induction, the bound, the failing trace, or how far
+    the solver had come. `cover_depth` is a clock in which the case in `cover` arises; None if that
+    was not shown. `doubt` says why a claim is inconclusive.
     """
 
     property: str
@@ -50,72 +34,100 @@ class Verdict:
     cover: str
     cover_depth: int | None
     waveform: str | None = None
+    doubt: str | None = None
 
 
 @dataclass
 class ProofReport:
     proved: list[Verdict] = field(default_factory=list)
     failed: list[Verdict] = field(default_factory=list)
+    inconclusive: list[Verdict] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.failed or self.inconclusive)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Claim number `index` of a design, and what simulating that design showed."""
+
+    design: str
+    index: int
+    claim: Claim
+    seen: Witnesses
 
 
 def prove(
-    spec: Spec, *, depth: int = 64, seconds: float = 120, waveforms: Path | None = None
+    spec: Spec,
+    *,
+    depth: int | None = None,
+    seconds: float = 120,
+    waveforms: Path | None = None,
+    force: bool = False,
 ) -> ProofReport:
-    """Try each claim by induction up to `depth` clocks, within `seconds` each.
+    """Try each claim by induction up to `depth` clocks, within `seconds` for each search.
 
-    What does not close is reported as bounded, to the depth that was reached. A counterexample
-    is written as a VCD file into the folder `waveforms`.
+    `depth` is by default 64, or twice the latency if that is more. What does not close is reported
+    as bounded. A counterexample is written as a VCD file into the folder `waveforms`.
     """
     tasks = []
-    for monitor in monitors_of(spec):
-        design = to_rtlil(monitor.design(), "proof")
-        tasks += [(design, index, claim) for index, claim in enumerate(monitor.claims)]
-
-    def settle(number: int) -> Verdict:
-        trace = waveforms / f"{spec.name}.counterexample{number}.vcd" if waveforms else None
-        return _settle(*tasks[number], depth, seconds, trace)
+    for monitor, twin in zip(monitors_of(spec), monitors_of(spec), strict=True):
+        design, seen = to_rtlil(monitor.design(), "proof"), simulate(twin)
+        tasks += [_Task(design, index, claim, seen) for index, claim in enumerate(monitor.claims)]
 
     report = ProofReport()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for verdict in pool.map(settle, range(len(tasks))):
-            held = verdict.method in ("induction", "bounded")
-            (report.proved if held else report.failed).append(verdict)
+        settled = list(pool.map(lambda task: _settle(task, depth, seconds), tasks))
+    for number, (verdict, trace) in enumerate(settled):
+        if waveforms:
+            path = waveforms / f"{spec.name}.counterexample{number}.vcd"
+            if trace:
+                outputs.write(path, trace, spec.name, force=force)
+                verdict = replace(verdict, waveform=str(path))
+            elif not verdict.doubt:
+                outputs.remove(path, spec.name)
+        if verdict.method == "counterexample":
+            report.failed.append(verdict)
+        else:
+            (report.inconclusive if verdict.doubt else report.proved).append(verdict)
     return report
 
 
-def _settle(
-    design: str, index: int, claim: Claim, depth: int, seconds: float, trace: Path | None
-) -> Verdict:
+def _settle(task: _Task, depth: int | None, seconds: float) -> tuple[Verdict, str | None]:
+    """The verdict on a claim, and the text of its counterexample if there is one."""
+    claim, index, seen = task.claim, task.index, task.seen
     log.info("Proving that %s", claim.name)
-    with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
-        work = Path(folder)
-        (work / "design.il").write_text(design, encoding="utf-8")
-        proof = f"-tempinduct -prove holds_{index} 1 -show-regs -show-ports -dump_vcd trace.vcd"
-        method, reached = _solve(
-            work, claim, f"holds_{index}", f"{proof} -maxsteps {depth}", seconds
+    depth = depth or max(_DEPTH, 2 * claim.span)
+    if index in seen.broken:
+        proof = Answer("counterexample", seen.broken[index], seen.waveform)
+    else:
+        proof = search(task.design, f"broken_{index}", claim.ignored, depth, seconds, trace=True)
+    if proof.method == "counterexample":
+        return Verdict(claim.name, proof.method, proof.depth, claim.cover_text, None), proof.trace
+
+    covered = seen.covered.get(index)
+    if proof.method != "timeout" and (
+        not covered or (proof.method == "bounded" and covered > depth)
+    ):
+        # Nothing is cut here: a cover that is reached only through a cut would show nothing.
+        case = search(task.design, f"cover_{index}", (), depth, seconds)
+        if case.method == "counterexample":
+            covered = case.depth
+    doubt = _doubt(claim, proof, covered)
+    verdict = Verdict(claim.name, proof.method, proof.depth, claim.cover_text, covered, None, doubt)
+    return verdict, None
+
+
+def _doubt(claim: Claim, proof: Answer, covered: int | None) -> str | None:
+    """Why a claim that no trace breaks is still not proved."""
+    if proof.method == "timeout":
+        return f"the solver ran out of time after {proof.depth} clocks; raise --timeout"
+    if proof.method == "bounded" and proof.depth <= claim.span:
+        return (
+            f"induction did not close, and a bound of {proof.depth} clocks is too short to show "
+            f"what takes {claim.span}; raise --depth"
         )
-        if method == "counterexample":
-            if trace:
-                trace.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(work / "trace.vcd", trace)
-            return Verdict(
-                claim.name, method, reached, claim.cover_text, None, str(trace) if trace else None
-            )
-        search = f"-tempinduct-baseonly -prove cover_{index} 0 -maxsteps {depth}"
-        found, cover_depth = _solve(work, claim, f"cover_{index}", search, seconds)
-    covered = found == "counterexample"
-    return Verdict(claim.name, method, reached, claim.cover_text, cover_depth if covered else None)
-
-
-def _solve(work: Path, claim: Claim, goal: str, options: str, seconds: float) -> tuple[str, int]:
-    """Run `sat`, and read from its log how it ended and at what depth."""
-    cuts = "\n".join(f"cutpoint w:*.{name}" for name in claim.ignored)
-    script = f"{_PREPARE.format(goal=goal, cuts=cuts)}sat {options} -set assumed 1\n"
-    output = run_yosys(script, work, seconds=seconds, quiet=False)
-    lengths = [int(n) for n in re.findall(r"Trying induction with length (\d+)", output)]
-    proven = [int(n) for n in re.findall(r"Base case for induction length (\d+) proven", output)]
-    if "model found for base case: FAIL" in output:
-        return "counterexample", lengths[-1]
-    if "Induction step proven: SUCCESS" in output:
-        return "induction", lengths[-1]
-    return ("bounded", proven[-1]) if proven else ("timeout", 0)
+    if not covered or (proof.method == "bounded" and covered > proof.depth):
+        return f"no trace within --depth and --timeout shows its case: {claim.cover_text}"
+    return None

@@ -1,12 +1,12 @@
 """Which claims are made of a spec."""
 
-from amaranth.asserts import AnyConst  # type: ignore[attr-defined]
-
 from neurochip.golden_model.spec import Spec
 from neurochip.rtl.automaton import AutomatonCore
 from neurochip.rtl.bus.lossless import full_rate_credits
+from neurochip.rtl.controller import ControllerCore
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.formal.automaton import watch_automaton
+from neurochip.rtl.formal import controller
+from neurochip.rtl.formal.automaton import RANKING, watch_automaton
 from neurochip.rtl.formal.monitor import Monitor
 from neurochip.rtl.formal.network import watch_folded, watch_parallel
 from neurochip.rtl.formal.one_row import watch_row
@@ -19,20 +19,23 @@ from neurochip.rtl.storage import Ram
 def monitors_of(spec: Spec) -> list[Monitor]:
     """One for the core, and one for its stream adapter if it has a bus."""
     core, monitor = core_of(spec), Monitor()
+    progress = None
+    ignored: tuple[str, ...] = ()
     if isinstance(core, ParallelCore):
         watch_parallel(monitor, core)
     elif isinstance(core, FoldedCore):
-        watch_folded(monitor, core)
+        progress = watch_folded(monitor, core)
     elif isinstance(core, AutomatonCore):
         watch_automaton(monitor, core)
+        ignored = RANKING
     else:
         for ram in core.stores:
             if isinstance(ram, Ram):
-                watch_row(ram, AnyConst(len(ram.w_addr)))
+                watch_row(monitor, ram)
         monitor.drive(core)
-    # With any symbol replayed and any row read, the automaton's timing needs none of its sums.
-    ignored = ("replayed_symbol", "tap*_found") if isinstance(core, AutomatonCore) else ()
-    watch_streams(monitor, core, *ignored)
+        if isinstance(core, ControllerCore):
+            progress, ignored = controller.controller_progress(monitor, core), controller.IGNORED
+    watch_streams(monitor, core, progress, *ignored)
     if not spec.bus:
         return [monitor]
     adapter = Monitor()

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Cat, Const, Fragment, Module, ResetSignal, Signal, Value
-from amaranth.asserts import AnySeq  # type: ignore[attr-defined]
+from amaranth import Cat, Const, Fragment, Module, Mux, ResetSignal, Signal, Value
+from amaranth.asserts import AnyConst, AnySeq  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
 from neurochip.rtl.core import Core
+from neurochip.rtl.formal.inside import Inside
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,18 @@ class Claim:
     cover_text: str
     ignored: tuple[str, ...] = ()
     """Signals of the core that the proof may treat as arbitrary, to keep it small."""
+    span: int = 0
+    """The clocks from a cause to the effect that is claimed. No shorter bound says anything."""
+
+
+@dataclass(frozen=True)
+class Free:
+    """A value that the solver picks, anew in each clock unless it is `constant`."""
+
+    signal: Signal
+    constant: bool
+    usual: int | None
+    """What a simulation holds it at; None for random values."""
 
 
 class Monitor:
@@ -29,6 +42,9 @@ class Monitor:
     def __init__(self) -> None:
         self.m = Module()
         self.claims: list[Claim] = []
+        self.free: list[Free] = []
+        self.span = 0
+        """The span of the claims to come: once a core is driven, its latency."""
         self._assumptions: list[Value] = []
         self._lemmas: list[Value] = []
         self.first_clock = ~self.past(Const(1))
@@ -36,10 +52,19 @@ class Monitor:
     def drive(self, core: Core) -> None:
         """Offer the core any words at any time, and `forget` whenever its contract allows."""
         # Elaborated now, so that the parts made in `build` can be watched.
-        self.m.submodules.core = Fragment.get(core, None)
-        for port in core.i.valid, core.i.payload.as_value(), core.forget:
-            self.m.d.comb += port.eq(AnySeq(len(port)))
+        self.m.submodules.core = fragment = Fragment.get(core, None)
+        self.inside, self.span = Inside(fragment), core.latency_cycles
+        for port, usual in (core.i.valid, 1), (core.i.payload.as_value(), None), (core.forget, 0):
+            self.m.d.comb += port.eq(self.any_sequence(len(port), usual))
         self.assume(~core.forget | core.idle & ~core.i.valid)
+
+    def any_sequence(self, width: int, usual: int | None = None) -> Signal:
+        self.free.append(Free(Signal(width, name="any_sequence"), False, usual))
+        return self.free[-1].signal
+
+    def any_constant(self, width: int, usual: int | None = None) -> Signal:
+        self.free.append(Free(Signal(width, name="any_constant"), True, usual))
+        return self.free[-1].signal
 
     def assume(self, condition: Value) -> None:
         self._assumptions.append(condition)
@@ -49,7 +74,7 @@ class Monitor:
         self._lemmas.append(invariant)
 
     def claim(self, name: str, holds: Value, cover: Value, cover_text: str, *ignored: str) -> None:
-        self.claims.append(Claim(name, holds, cover, cover_text, ignored))
+        self.claims.append(Claim(name, holds, cover, cover_text, ignored, self.span))
 
     def past(self, value: Any, clocks: int = 1) -> Any:
         """`value` as it was `clocks` ago, or 0 before that."""
@@ -58,6 +83,12 @@ class Monitor:
             self.m.d.sync += register.eq(value)
             value = register
         return value
+
+    def ever(self, flag: Value) -> Value:
+        """Whether `flag` is 1 now or has been."""
+        before = Signal(reset_less=True)
+        self.m.d.sync += before.eq(before | flag)
+        return before | flag
 
     def trail(self, flag: Value, clocks: int, *, reset: bool = False) -> Signal:
         """Bit k is `flag` as it was k + 1 clocks ago."""
@@ -69,12 +100,23 @@ class Monitor:
     def reset(self) -> Value:
         return ResetSignal()
 
-    def design(self) -> wiring.Component:
-        """Outputs `assumed`, and `holds_k` and `cover_k` for claim k."""
-        outputs = {"assumed": Cat(self._assumptions).all()}
+    def design(self, *, simulated: bool = False) -> wiring.Component:
+        """Outputs `broken_k` and `cover_k` for claim k. Call it once.
+
+        Both stay 0 from the clock in which an assumption fails, and `assumed` falls.
+        The `free` values are the solver's, or if `simulated` are left for a bench to set.
+        """
+        for free in [] if simulated else self.free:
+            choice = AnyConst if free.constant else AnySeq
+            self.m.d.comb += free.signal.eq(choice(len(free.signal)))
+        assumed = ~self.ever(~Cat(self._assumptions).all())
+        outputs = {"assumed": assumed}
         for index, claim in enumerate(self.claims):
             holds = Cat(claim.holds, *self._lemmas).all()
-            outputs |= {f"holds_{index}": holds, f"cover_{index}": claim.cover}
+            outputs |= {
+                f"broken_{index}": assumed & ~holds,
+                f"cover_{index}": assumed & claim.cover,
+            }
         return _Design(self.m, outputs)
 
 
@@ -90,3 +132,15 @@ class _Design(wiring.Component):
 
 def implies(condition: Value, consequence: Value) -> Value:
     return ~condition | consequence
+
+
+def ones(bits: Value) -> Value:
+    return sum((bits[place] for place in range(len(bits))), Const(0))
+
+
+def case(*arms: tuple[Value, Value | int]) -> Value:
+    """The value of the first arm whose condition is 1, or 0."""
+    result: Value = Const(0)
+    for condition, value in reversed(arms):
+        result = Mux(condition, value, result)
+    return result

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from amaranth import Cat, Const, Mux, Signal, Value
-from amaranth.asserts import AnyConst  # type: ignore[attr-defined]
 
-from neurochip.rtl.formal.monitor import Monitor, implies
+from neurochip.rtl.formal.monitor import Monitor, case, implies, ones
 from neurochip.rtl.formal.one_row import watch_row
+from neurochip.rtl.formal.streams import Progress
 from neurochip.rtl.network.counter import Counter, Thermometer
 from neurochip.rtl.network.folded import FoldedCore
 from neurochip.rtl.network.parallel import ParallelCore
+from neurochip.rtl.network.sweep import PAUSE
 from neurochip.rtl.network.wiring import WRITE_BEHIND
 
 
@@ -55,7 +56,7 @@ def watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
         for synapse in neuron.synapses:
             taps = then[network.source_index[synapse.source]][synapse.delay :][: synapse.stretch]
             windows.append(_may_be_active(taps, synapse.invert, neuron.on_fire == "clear"))
-        total, before = _ones(Cat(windows)), past(count)
+        total, before = ones(Cat(windows)), past(count)
         enough = Cat(
             (before >= neuron.need.index(n)) & (total >= n) for n in set(neuron.need)
         ).any()
@@ -68,22 +69,17 @@ def watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     _claim(monitor, watched, Cat(shifts).all(), learns)
 
 
-def watch_folded(monitor: Monitor, core: FoldedCore) -> None:
+def watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
     """One slot, chosen by the solver, with any wiring and any profile."""
     shape, past = core.shape, monitor.past
-    slot = AnyConst(len(core.counts.w_addr))
+    slot = monitor.any_constant(len(core.counts.w_addr), usual=shape.inputs)
     monitor.assume((slot >= shape.inputs) & (slot < shape.slots))
-    wiring: Any = shape.wiring(watch_row(core.wiring, slot))
-    profile: Any = shape.profile(watch_row(core.profiles, wiring.profile))
-    count, history = watch_row(core.counts, slot), watch_row(core.history, slot)
-    watch_row(core.recovering, slot)
+    wiring: Any = shape.wiring(watch_row(monitor, core.wiring, slot))
+    profile: Any = shape.profile(watch_row(monitor, core.profiles, wiring.profile))
+    count, history = watch_row(monitor, core.counts, slot), watch_row(monitor, core.history, slot)
+    watch_row(monitor, core.recovering, slot)
     monitor.drive(core)
     monitor.assume(profile.train_at <= profile.count_max)
-
-    # One sweep at a time: it is visiting, pausing, or its last slot is on its way out.
-    sweep = core.sweep
-    leaving = monitor.trail(sweep.at_last, WRITE_BEHIND + 2, reset=True)
-    monitor.lemma(_ones(Cat(sweep.visiting, sweep.pausing, leaving)) == sweep.busy)
 
     ram, windows = core.history, []
     for lane, port in zip(wiring.synapses, ram.reads[1:], strict=False):
@@ -92,7 +88,7 @@ def watch_folded(monitor: Monitor, core: FoldedCore) -> None:
         taps = source >> lane.lag
         taps = Cat(taps[k] & (lane.extra >= k) for k in range(shape.longest_stretch))
         windows.append(lane.used & _may_be_active(taps, lane.invert, profile.clears))
-    total, before = _ones(Cat(windows)), past(count)
+    total, before = ones(Cat(windows)), past(count)
     starts = profile.suffices_from
     enough = Cat((total > k) & (before >= starts[k]) for k in range(shape.synapses)).any()
     written = past(ram.w_en & (ram.w_addr == slot))
@@ -106,6 +102,24 @@ def watch_folded(monitor: Monitor, core: FoldedCore) -> None:
         supported=enough | profile.shows_formed,
     )
     _claim(monitor, [neuron], Const(1), learns=True)
+    return sweep_progress(monitor, core)
+
+
+def sweep_progress(monitor: Monitor, core: FoldedCore) -> Progress:
+    """One sweep at a time: it is visiting, pausing, or its last slot is on its way out."""
+    sweep, inputs, slots = core.sweep, core.shape.inputs, core.shape.slots
+    leaving = monitor.trail(sweep.at_last, WRITE_BEHIND + 2, reset=True)
+    monitor.lemma(ones(Cat(sweep.visiting, sweep.pausing, leaving)) == sweep.busy)
+    monitor.lemma(implies(sweep.visiting, sweep.slot < slots))
+    monitor.lemma(implies(sweep.pausing.any(), sweep.slot == inputs))
+    after_last = len(leaving) + 1
+    left = case(
+        (sweep.visiting, slots - 1 - sweep.slot + Mux(sweep.slot < inputs, PAUSE, 0) + after_last),
+        *((sweep.pausing[k], PAUSE - 1 - k + slots - inputs + after_last) for k in range(PAUSE)),
+        *((leaving[k], len(leaving) - k) for k in range(len(leaving))),
+    )
+    ticking = sweep.busy & ~sweep.wiping & ~sweep.forgetting
+    return Progress(ticking + (core.o.valid & core.o.payload.last), left)
 
 
 def _claim(monitor: Monitor, neurons: Sequence[_Watched], shifts: Value, learns: bool) -> None:
@@ -154,7 +168,3 @@ def _decoded(counter: Counter, code: Value) -> tuple[Value, Value]:
 def _may_be_active(taps: Value, invert: Any, clears: Any) -> Value:
     """An inverted window is also active when clearing has wiped out all but its newest tap."""
     return Mux(invert, ~Mux(clears, taps[0], taps.any()), taps.any())
-
-
-def _ones(bits: Value) -> Value:
-    return sum((bits[place] for place in range(len(bits))), Const(0))

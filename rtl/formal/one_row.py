@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Mux, Signal, Value
-from amaranth.asserts import AnySeq  # type: ignore[attr-defined]
 
+from neurochip.rtl.formal.monitor import Monitor
 from neurochip.rtl.storage import Ram
 
 
@@ -16,8 +16,8 @@ class OneRow(Elaboratable):
     picks the address, so what is proved of this row holds for all, in any vendor's RAM.
     """
 
-    def __init__(self, row: Value, address: Value) -> None:
-        self.row, self.address = row, address
+    def __init__(self, monitor: Monitor, row: Value, address: Value) -> None:
+        self.monitor, self.row, self.address = monitor, row, address
         self._write = self._port()
         self._reads: list[SimpleNamespace] = []
 
@@ -39,15 +39,21 @@ class OneRow(Elaboratable):
         m.d.sync += self.row.eq(Mux(written, write.data, self.row))
         for read in self._reads:
             known = (read.addr == self.address) & ~written
+            unknown = self.monitor.any_sequence(len(self.row))
             with m.If(read.en):
-                m.d.sync += read.data.eq(Mux(known, self.row, AnySeq(len(self.row))))
+                m.d.sync += read.data.eq(Mux(known, self.row, unknown))
         return m
 
 
-def watch_row(ram: Ram, address: Value) -> Value:
-    """Make `ram` remember only the row at `address`, and return that row. It starts as anything."""
+def watch_row(monitor: Monitor, ram: Ram, address: Value | None = None) -> Value:
+    """Make `ram` remember only the row at `address`, and return that row. It starts as anything.
+
+    Without an address, the solver picks one.
+    """
+    if address is None:
+        address = monitor.any_constant(len(ram.w_addr))
     rows: list[Signal] = []
     for name, bits in ram.slices.items():
         rows.append(Signal(len(ram.w_data[bits]), name=name, reset_less=True))
-        ram.stand_ins[name] = OneRow(rows[-1], address)
+        ram.stand_ins[name] = OneRow(monitor, rows[-1], address)
     return Cat(rows)

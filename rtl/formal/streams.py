@@ -1,33 +1,67 @@
-"""Claims that no word is lost or repeated, in a core and in the adapter that stalls it."""
+"""Claims that no word is lost, late or repeated, in a core and in the adapter that stalls it."""
+
+from dataclasses import dataclass
 
 from amaranth import Signal, Value
-from amaranth.asserts import AnyConst, AnySeq  # type: ignore[attr-defined]
 from amaranth.lib import data
 
 from neurochip.rtl.bus.lossless import QUEUE_CYCLES, Lossless
 from neurochip.rtl.core import Core
 from neurochip.rtl.formal.monitor import Monitor, implies
-from neurochip.rtl.network.folded import FoldedCore
 
-_LONGEST_TRAIL = 128
 _STREAMS = "streams neither lose nor repeat a word"
 
 
-def watch_streams(monitor: Monitor, core: Core, *ignored: str) -> None:
-    """Every word taken has exactly one result, unless a reset drops it."""
+@dataclass(frozen=True)
+class Progress:
+    """What the state of a core that holds one word at a time says of that word.
+
+    With this, induction closes in a few clocks however long the latency is. It is proved along
+    with the claims, never assumed.
+    """
+
+    held: Value
+    """1 from the clock after a word is taken to the clock of its result."""
+    left: Value
+    """The most clocks until that result. It falls in every clock."""
+
+
+def watch_streams(monitor: Monitor, core: Core, progress: Progress | None, *ignored: str) -> None:
+    """Every word taken has exactly one result, and in time, unless a reset drops it."""
     taken = core.i.valid & core.i.ready
     given = core.o.valid & (core.o.payload.last if core.packet_words > 1 else 1)
-    folded = isinstance(core, FoldedCore)
-    if core.fixed_latency and core.latency_cycles <= _LONGEST_TRAIL and not folded:
-        flying = monitor.trail(taken, core.latency_cycles, reset=True)
-        holds = (given == flying[-1]) & implies(core.idle, flying[:-1] == 0)
+    latency = core.latency_cycles
+    if core.fixed_latency and progress is None:
+        flying = monitor.trail(taken, latency, reset=True)
+        once = (given == flying[-1]) & implies(core.idle, flying[:-1] == 0)
+        in_time, answered = implies(flying[-1], given), flying[-1] & given
     else:
-        owed = _level(monitor, taken, given, 255)
-        holds = implies(given, owed != 0) & implies(core.idle, owed == given)
-        if isinstance(core, FoldedCore):
-            sweep = core.sweep
-            holds &= owed == (sweep.busy & ~sweep.wiping & ~sweep.forgetting) + given
-    monitor.claim(_STREAMS, holds, given, "a result is given", *ignored)
+        owed = _level(monitor, taken, given, latency + 1)
+        once = implies(given, owed != 0) & implies(core.idle, owed == given)
+        age, ahead = _follow_a_word(monitor, taken, given, owed, latency)
+        answered = (age != 0) & (ahead == 0) & given
+        in_time = (age < latency) | (age == latency) & answered
+        if progress:
+            once &= owed == progress.held
+            on_course = (owed == 1) & (ahead == 0) & (age + progress.left <= latency)
+            in_time &= once & implies(age != 0, on_course)
+    monitor.claim(_STREAMS, once, given, "a result is given", *ignored)
+    name = f"every word gets its result within {latency} clocks"
+    monitor.claim(name, in_time, answered, "a word gets its result", *ignored)
+
+
+def _follow_a_word(
+    monitor: Monitor, taken: Value, given: Value, owed: Signal, latency: int
+) -> tuple[Signal, Signal]:
+    """The age of a word that the solver picks, or 0, and how many results come before its own."""
+    m, age, ahead = monitor.m, Signal(range(latency + 2)), Signal.like(owed)
+    with m.If(age == 0):
+        m.d.sync += [age.eq(taken & monitor.any_sequence(1, usual=1)), ahead.eq(owed - given)]
+    with m.Elif(given & (ahead == 0)):
+        m.d.sync += age.eq(0)
+    with m.Else():
+        m.d.sync += [age.eq(age + 1), ahead.eq(ahead - given)]
+    return age, ahead
 
 
 def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
@@ -41,7 +75,7 @@ def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
     )
     offered, result, out = adapter.to_core, adapter.from_core, adapter.o
     for port in adapter.i.valid, offered.ready, result.valid, result.payload.as_value(), out.ready:
-        m.d.comb += port.eq(AnySeq(len(port)))
+        m.d.comb += port.eq(monitor.any_sequence(len(port)))
 
     ends = result.valid & (result.payload.last if packet_words > 1 else 1)
     in_core = _level(monitor, offered.valid & offered.ready, ends, credits + 1)
@@ -53,7 +87,8 @@ def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
     # The solver picks one word by its number, and that word is followed through the queue.
     leaves = out.valid & out.ready
     queued = _level(monitor, result.valid, leaves, credits * packet_words + 1)
-    chosen, left, word = AnyConst(len(queued)), Signal(len(queued)), Signal(layout)
+    chosen = monitor.any_constant(len(queued))
+    left, word = Signal(len(queued)), Signal(layout)
     m.d.sync += left.eq(left + leaves)
     with m.If(result.valid & ((left + queued)[: len(left)] == chosen)):
         m.d.sync += word.eq(result.payload)
@@ -64,6 +99,7 @@ def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
         & implies(out.valid, (queued != 0) & implies(left == chosen, out.payload == word))
         & ~waiting.all()
     )
+    monitor.span = QUEUE_CYCLES + credits * packet_words  # Time for the queue to fill.
     stalled = monitor.past(out.valid & ~out.ready & result.valid)
     name = f"under backpressure, {_STREAMS}"
     monitor.claim(name, holds, stalled & leaves, "a word leaves after a stall")

@@ -1,20 +1,27 @@
 from pathlib import Path
 
 import pytest
-from amaranth import Cat, Const
+from amaranth import Cat, Const, Signal
 from samples import SMALL, network, write_pair
 
+import neurochip
+from neurochip.flow import solver
 from neurochip.flow.proof import prove
+from neurochip.rtl import tools
 from neurochip.rtl.automaton import ranking, weights
 from neurochip.rtl.bus import lossless
+from neurochip.rtl.controller import ControllerCore
+from neurochip.rtl.formal.monitor import Monitor
 from neurochip.rtl.network import counter, sums
+from neurochip.rtl.verilog import to_rtlil
 
 TINY = [{"name": "n", "train_at": 15, "synapses": [{"from": "a", "stretch": 2}, {"from": "b"}]}]
 
 
 def test_every_property_of_a_network_is_proved_and_covered(cli, tmp_path):
     outcome = cli("prove", write_pair(tmp_path), "--json")
-    assert (outcome.status, outcome.json["failed"], len(outcome.json["proved"])) == (0, [], 5)
+    assert (outcome.status, outcome.json["failed"], len(outcome.json["proved"])) == (0, [], 6)
+    assert outcome.json["inconclusive"] == []
     for verdict in outcome.json["proved"]:
         assert (verdict["method"], verdict["cover_depth"] > 0) == ("induction", True)
 
@@ -22,14 +29,98 @@ def test_every_property_of_a_network_is_proved_and_covered(cli, tmp_path):
 @pytest.mark.parametrize("spec", [SMALL["printed"], network(TINY, architecture="folded")])
 def test_cores_with_ram_are_proved_by_induction(spec):
     report = prove(spec)
-    assert not report.failed
+    assert report.passed
     assert {(v.method, v.cover_depth is not None) for v in report.proved} == {("induction", True)}
 
 
-def test_what_induction_cannot_close_is_called_bounded(cli, tmp_path):
+def controller(hold=3, **keys):
+    neurons = [{"name": n.upper(), "train_at": 0, "synapses": [{"from": n}]} for n in "abc"]
+    table = {"actions": ["x", "y"], "images_at_once": 2, "memory": 16, "hold": hold}
+    wiring = {"inputs": list("abc"), "neurons": neurons} | keys
+    return neurochip.parse({"name": "sample", "network": wiring, "controller": table})
+
+
+@pytest.mark.parametrize("spec", [controller(), controller(1, architecture="folded")])
+def test_a_latency_far_past_the_depth_is_proved_by_induction(spec):
+    latency = ControllerCore(spec).latency_cycles
+    report = prove(spec, depth=16)
+    assert latency > 100 and [v.method for v in report.proved] == ["induction"] * 2
+    assert report.proved[1].property == f"every word gets its result within {latency} clocks"
+
+
+def test_a_controller_that_never_answers_fails(tmp_path, monkeypatch):
+    build = ControllerCore.build
+
+    def silent(core, m):
+        build(core, m)
+        m.d.comb += [core.o.valid.eq(0), core.idle.eq(0)]
+
+    monkeypatch.setattr(ControllerCore, "build", silent)
+    assert "every word gets its result" in failures(controller(), tmp_path)
+
+
+def test_a_latency_that_only_the_worst_case_exceeds_is_not_proved(monkeypatch):
+    init = ControllerCore.__init__
+
+    def boastful(core, *arguments, **keys):
+        init(core, *arguments, **keys)
+        core.latency_cycles -= 20
+
+    monkeypatch.setattr(ControllerCore, "__init__", boastful)
+    [verdict] = prove(controller(), depth=16).failed
+    assert verdict.property.startswith("every word gets its result")
+
+
+def test_a_network_that_never_fires_is_inconclusive(cli, tmp_path):
+    text = """name = "mute"
+[network]
+inputs = ["a"]
+[[network.neurons]]
+name = "n"
+train_at = 2
+synapses = [{ from = "a" }, { from = "a", invert = true }]
+"""
+    outcome = cli("prove", write_pair(tmp_path, text), "--json")
+    assert (outcome.status, outcome.json["failed"]) == (1, [])
+    assert [len(outcome.json[name]) for name in ("proved", "inconclusive")] == [2, 4]
+    assert {verdict["cover_depth"] for verdict in outcome.json["inconclusive"]} == {None}
+
+
+def test_a_bound_within_the_latency_proves_nothing(cli, tmp_path):
     outcome = cli("prove", write_pair(tmp_path), "--depth", 2)
-    assert "BOUNDED  streams neither lose nor repeat a word: for 2 clocks" in outcome.out
-    assert "MAY BE VACUOUS" in outcome.out
+    assert outcome.status == 1 and "for all time" not in outcome.out
+    assert "INCONCLUSIVE every word gets its result within 4 clocks" in outcome.out
+
+
+def test_what_induction_cannot_close_is_called_bounded(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(solver._Solver, "is_inductive", lambda *_: False)
+    outcome = cli("prove", write_pair(tmp_path), "--depth", 6)
+    assert "BOUNDED  streams neither lose nor repeat a word: for 6 clocks only" in outcome.out
+    assert "for all time" not in outcome.out
+
+
+@pytest.mark.parametrize("clocks", [4, 5, 6, 7])
+def test_the_search_from_power_up_reaches_as_far_as_the_induction_needs(clocks):
+    monitor, token = Monitor(), Signal(clocks, init=1, reset_less=True)
+    monitor.m.d.sync += token.eq(token << 1)
+    monitor.claim("never", ~token[-1], Const(1), "")
+    answer = solver.search(to_rtlil(monitor.design(), "proof"), "broken_0", (), 8, 60)
+    assert (answer.method, answer.depth) == ("counterexample", clocks)
+
+
+def test_a_solver_out_of_time_gives_no_verdict():
+    report = prove(network(TINY), seconds=0.001)
+    assert not (report.proved or report.failed or report.passed)
+    assert {verdict.method for verdict in report.inconclusive} == {"timeout"}
+
+
+def test_a_killed_solver_is_an_error(monkeypatch):
+    def killed(script, folder, **_):
+        return tools.run_program(["sh", "-c", "kill -9 $$"], folder, "yosys")
+
+    monkeypatch.setattr(solver, "run_yosys", killed)
+    with pytest.raises(neurochip.ToolError, match="killed"):
+        prove(network(TINY))
 
 
 def failures(spec, folder):
