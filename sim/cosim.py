@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from neurochip.golden_model import outputs
 from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import CheckFailed
+from neurochip.golden_model.errors import CheckFailed, InputError
 from neurochip.golden_model.files import PathLike
 from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.state_file import state_of
@@ -44,7 +44,6 @@ def cosimulate(
     `state` may be a state file. A stimulus with no word in it raises `CheckFailed`.
     """
     state = state_of(state, spec)
-    outputs.check([waveform], spec.name, force=force)
     simulator = simulator or default_simulator()
     simulator_version(simulator)
     verilog = verilog or export_top(spec, state=state)
@@ -68,8 +67,12 @@ def cosimulate(
         draft = Path(folder) / "mismatch.vcd"
         report = _run(replace(job, waveform=draft if waveform else None), verilog)
         if waveform and report.waveform:
-            written = outputs.write(waveform, draft.read_bytes(), spec.name, force=force)
-            report.waveform = str(written.resolve())
+            try:
+                written = outputs.write(waveform, draft.read_bytes(), spec.name, force=force)
+                report.waveform = str(written.resolve())
+            except InputError as error:  # The verdict is worth more than its picture.
+                log.warning("No waveform: %s", error)
+                report.waveform = None
     if not report.ticks and not report.mismatches:
         raise CheckFailed("the co-simulation compared no tick, as its input has none")
     return report

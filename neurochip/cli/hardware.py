@@ -73,7 +73,6 @@ def cosim(
     Without INPUT, the stimulus is made for the spec.
     """
     spec = load_spec(spec_path)
-    waveform = waveform or Path(f"{spec.name}.mismatch.vcd")
     outputs.check([waveform], spec.name, inputs=[spec_path, input_path, verilog_path, state])
     from neurochip.flow.verification import file_stimulus, read_verilog
     from neurochip.sim.cosim import cosimulate
@@ -97,7 +96,7 @@ def cosim(
         state=learned,
         verilog=design,
         compare_state=not gate_level,
-        waveform=waveform,
+        waveform=waveform or Path(f"{spec.name}.mismatch.vcd"),
     )
     result = {"passed": report.passed, **asdict(report)}
     finish(as_json, result, describe_cosim(report), passed=report.passed)

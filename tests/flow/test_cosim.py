@@ -183,9 +183,12 @@ def test_a_waveform_replaces_only_an_earlier_waveform(cli, exported):
     exported.write_text(exported.read_text().replace(") o_payload <= ", ") o_payload <= ~"))
     arguments = "cosim", "chip.toml", "--verilog", exported, "--ticks", 100
     Path("pair.mismatch.vcd").write_text("mine")
-    assert cli(*arguments).status == cli(*arguments, "--waveform", exported).status == 2
+    assert cli(*arguments, "--waveform", exported).status == 2
+    found = cli(*arguments, "--json")
+    assert (found.status, found.json["waveform"]) == (1, None)
     assert Path("pair.mismatch.vcd").read_text() == "mine"
     assert cli(*arguments, "--force").status == cli(*arguments, "--seed", 5).status == 1
+    assert "$scope module model" in Path("pair.mismatch.vcd").read_text()
 
 
 def test_state_may_be_a_path(cli, tmp_path):
