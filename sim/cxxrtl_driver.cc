@@ -89,6 +89,15 @@ EXPORT uint32_t *find(Simulation *sim, const char *name, int64_t *shape) {
   return item.curr;
 }
 
+// Overwrites a register or a row of a memory that `find` knows. Anything else is left as it is.
+EXPORT void poke(Simulation *sim, const char *name, int64_t row, const uint32_t *value) {
+  const auto &item = sim->items.at(name).front();
+  if (item.type != item.WIRE && item.type != item.MEMORY) return;
+  const size_t chunks = (item.width + 31) / 32;
+  std::copy_n(value, chunks, item.curr + row * chunks);
+  if (item.next) std::copy_n(value, chunks, item.next);
+}
+
 #ifdef CONFIG_PORT
 EXPORT void configure(Simulation *sim, const uint32_t *words, int64_t count) {
   auto &port = sim->top.p_config__word;
