@@ -98,7 +98,7 @@ def _settle(task: _Task, depth: int | None, seconds: float) -> tuple[Verdict, st
     """The verdict on a claim, and the text of its counterexample if there is one."""
     claim, index, seen = task.claim, task.index, task.seen
     log.info("Proving that %s", claim.name)
-    depth = depth or max(_DEPTH, 2 * claim.span)
+    depth = depth or claim.depth or max(_DEPTH, 2 * claim.span)
     if index in seen.broken:
         proof = Answer("counterexample", seen.broken[index], seen.waveform)
     else:

@@ -122,7 +122,9 @@ class _Solver:
         """ABC's status, in words: an outcome, the clocks searched, and any trace's place."""
         status = self.work / "status.txt"
         status.write_text("", encoding="utf-8")
-        script = f"&get -n; read_aiger goal.aig; strash; {command}; write_status status.txt; &put"
+        # A goal that is constant has no flip-flop left, and ABC's searches want one.
+        read = "read_aiger goal.aig; addflop; strash"
+        script = f"&get -n; {read}; {command}; write_status status.txt; &put"
         (self.work / "search.abc").write_text(script, encoding="utf-8")
         self.yosys(_ABC)
         if not (line := status.read_text(encoding="utf-8").partition("\n")[0]):

@@ -83,12 +83,12 @@ def _claim_prediction(monitor: Monitor, core: AutomatonCore, ignored: list[str])
     lane_bits = (automaton.lane_count - 1).bit_length()
     lane, holder = symbol[:lane_bits], symbol[lane_bits:]
     total, on_its_way = _through_ranking(monitor, core, lane)
-    score: Value = Const(0)
     ranked = _FOUND_AFTER + core.schedule.ranking_stages + automaton.slices - 1
     delayed = monitor.past(total, core.latency_cycles - ranked)
-    for number in reversed(range(automaton.slices)):
-        score = Mux(holder == number, delayed, score)
-        delayed = monitor.past(delayed)
+    by_slice = [delayed]
+    while len(by_slice) < automaton.slices:
+        by_slice.insert(0, monitor.past(by_slice[0]))
+    score = _chosen(by_slice, holder)
 
     predicted = result.predicted == symbol
     highest = (result.best >= score) & implies(predicted, result.best == score)

@@ -72,6 +72,8 @@ def _recognition(monitor: Monitor, core: ControllerCore, active: Value, waiting:
     unsent, unanswered = inside["unsent"], inside["unanswered"]
     finished, filling, target = inside["finished"], inside["filling"], inside["target"]
     network = core.network
+    scanning: Value
+    scan_left: Value
     if isinstance(network, FoldedCore):
         tick, sweep = sweep_progress(monitor, network), monitor.inside.part("network").part("sweep")
         due = sweep["wipe_due"] | sweep["forget_due"]

@@ -24,6 +24,8 @@ class Claim:
     """Signals of the core that the proof may treat as arbitrary, to keep it small."""
     span: int = 0
     """The clocks from a cause to the effect that is claimed. No shorter bound says anything."""
+    depth: int | None = None
+    """The default bound, for a claim that induction is not expected to close."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Monitor:
         self.free: list[Free] = []
         self.span = 0
         """The span of the claims to come: once a core is driven, its latency."""
+        self.depth: int | None = None
         self._assumptions: list[Value] = []
         self._lemmas: list[Value] = []
         self.first_clock = ~self.past(Const(1))
@@ -74,7 +77,7 @@ class Monitor:
         self._lemmas.append(invariant)
 
     def claim(self, name: str, holds: Value, cover: Value, cover_text: str, *ignored: str) -> None:
-        self.claims.append(Claim(name, holds, cover, cover_text, ignored, self.span))
+        self.claims.append(Claim(name, holds, cover, cover_text, ignored, self.span, self.depth))
 
     def past(self, value: Any, clocks: int = 1) -> Any:
         """`value` as it was `clocks` ago, or 0 before that."""
@@ -139,8 +142,8 @@ def ones(bits: Value) -> Value:
 
 
 def case(*arms: tuple[Value, Value | int]) -> Value:
-    """The value of the first arm whose condition is 1, or 0."""
-    result: Value = Const(0)
-    for condition, value in reversed(arms):
-        result = Mux(condition, value, result)
-    return result
+    """The value of the first arm whose condition is 1, or 0. A tree, as simulators limit nesting."""
+    if len(arms) == 1:
+        return Mux(*arms[0], 0)
+    first, rest = arms[: len(arms) // 2], arms[len(arms) // 2 :]
+    return Mux(Cat(condition for condition, _ in first).any(), case(*first), case(*rest))

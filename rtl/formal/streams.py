@@ -100,6 +100,7 @@ def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
         & ~waiting.all()
     )
     monitor.span = QUEUE_CYCLES + credits * packet_words  # Time for the queue to fill.
+    monitor.depth = monitor.span + QUEUE_CYCLES + 1  # Each clock more multiplies the time.
     stalled = monitor.past(out.valid & ~out.ready & result.valid)
     name = f"under backpressure, {_STREAMS}"
     monitor.claim(name, holds, stalled & leaves, "a word leaves after a stall")

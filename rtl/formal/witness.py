@@ -3,9 +3,10 @@
 import io
 import random
 from dataclasses import dataclass, field
+from typing import Any
 
 from amaranth import Cat, Value
-from amaranth.sim import Simulator, SimulatorContext
+from amaranth.sim import Simulator
 
 from neurochip.rtl.formal.monitor import Monitor
 
@@ -33,7 +34,7 @@ def simulate(monitor: Monitor) -> Witnesses:
     assumed: Value = getattr(design, "assumed")  # noqa: B009
     broken, covers = (Cat(getattr(design, f"{n}_{k}") for k in claims) for n in ("broken", "cover"))
 
-    async def bench(context: SimulatorContext) -> None:
+    async def bench(context: Any) -> None:
         rng = random.Random(0)
         for free in monitor.free:
             usual = rng.getrandbits(len(free.signal)) if free.usual is None else free.usual
@@ -52,7 +53,10 @@ def simulate(monitor: Monitor) -> Witnesses:
             if not found.broken and len(found.covered) == len(claims):
                 return
 
-    simulator = Simulator(design)
+    try:
+        simulator = Simulator(design)
+    except (SyntaxError, RecursionError):  # Logic too deep for Python is left to the solver.
+        return found
     simulator.add_clock(1e-8)
     simulator.add_testbench(bench)
     simulator.run()
