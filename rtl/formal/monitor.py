@@ -142,7 +142,7 @@ def ones(bits: Value) -> Value:
 
 
 def case(*arms: tuple[Value, Value | int]) -> Value:
-    """The value of the first arm whose condition is 1, or 0. A tree, as simulators limit nesting."""
+    """The value of the first arm whose condition is 1, or 0. A tree, to keep nesting shallow."""
     if len(arms) == 1:
         return Mux(*arms[0], 0)
     first, rest = arms[: len(arms) // 2], arms[len(arms) // 2 :]
