@@ -198,8 +198,10 @@ def appraise(
             for turn in range(1 << level):
                 outcome = turn if turn < known else turn - known
                 gain = np.int64(gains[image, action, outcome]) << FRACTION_BITS
-                gain += np.int64(gain_fractions[image, action, outcome]) << _DROPPED_BITS
-                steps = int(extra_steps[image, action, outcome])
+                steps = 0
+                if len(discount):
+                    steps = int(extra_steps[image, action, outcome])
+                    gain += np.int64(gain_fractions[image, action, outcome]) << _DROPPED_BITS
                 for slot in range(slots):
                     weight = weights[later[image, action, outcome, slot]]
                     if steps:
