@@ -8,7 +8,7 @@ import numpy as np
 
 import neurochip
 from benchmarks.harness import Figure, main
-from neurochip.automaton.capacity import measured_error, predicted_error
+from neurochip.kinds.automaton.capacity import measured_error, predicted_error
 
 PLOT = Path(__file__).parent.parent / "docs" / "automaton-capacity.png"
 MEMORIES: dict[str, tuple[dict[str, Any], list[int]]] = {

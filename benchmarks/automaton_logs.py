@@ -10,8 +10,8 @@ import numpy as np
 
 import neurochip
 from benchmarks.harness import Figure, example, main
+from neurochip.chip_spec.files import read_lines
 from neurochip.flow.verification import file_stimulus
-from neurochip.golden_model.files import read_lines
 
 FOLDS = 5
 Lines = list[tuple[str, ...]]

@@ -8,8 +8,8 @@ import numpy as np
 
 import neurochip
 from benchmarks.harness import EXAMPLES, Figure, example, main, routed
-from neurochip.automaton.corpus import Corpus
-from neurochip.flow.devices import DEVICES
+from neurochip.kinds.automaton.corpus import Corpus
+from neurochip.toolchain.devices import DEVICES
 
 DEVICE = "ecp5-25f"
 STORED, CUE = 10_000, 64

@@ -13,7 +13,7 @@ import numpy as np
 import neurochip
 from benchmarks.harness import EXAMPLES, Figure, example, main
 from neurochip.boards.bitstream import build_bitstream
-from neurochip.golden_model.spec.bus import BusSpec
+from neurochip.chip_spec.bus import BusSpec
 from neurochip.sim.virtual_board import VirtualBoard
 
 BITSTREAMS = [

@@ -9,8 +9,8 @@ import numpy as np
 import neurochip
 from benchmarks.harness import Figure, cpu_seconds, example, main, routed
 from benchmarks.verilator_peer import verilator_seconds
+from neurochip.chip_spec.engine import Words
 from neurochip.golden_model.controller import ControllerModel
-from neurochip.golden_model.engine import Words
 from neurochip.rtl.cores import core_of
 from neurochip.sim.stimulus.controller import plant_only
 

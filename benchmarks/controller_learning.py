@@ -8,7 +8,7 @@ import neurochip
 from benchmarks.controller_baselines import Baseline, baseline_steps
 from benchmarks.controller_tasks import GIVE_UP_STEPS, SEEDS, TASKS, Task
 from benchmarks.harness import Figure, example, main
-from neurochip.controller.run import Run
+from neurochip.kinds.controller.run import Run
 
 
 def learn(task: Task, seed: int) -> tuple[int, float, float]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import neurochip
 from benchmarks.controller_tasks import SEEDS
 from benchmarks.harness import Figure, example, main
-from neurochip.controller.run import Run
+from neurochip.kinds.controller.run import Run
 from neurochip.sim.environments import make_environment
 
 STATES, INPUTS, BRANCHES = 20, 4, 3

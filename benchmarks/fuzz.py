@@ -23,7 +23,7 @@ import neurochip
 from benchmarks.harness import EXAMPLES, Figure, main
 from benchmarks.mutation import SPECS
 from neurochip.cli import run_command
-from neurochip.golden_model.models import model_of
+from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import load_state
 
 _ODD_VALUES = [

@@ -16,13 +16,13 @@ import neurochip
 from benchmarks.harness import Figure, main
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Verilog, export_core
 from neurochip.rtl.ports import ports_of
-from neurochip.rtl.tools import run_yosys
 from neurochip.sim.bench import Bench, Job
 from neurochip.sim.cxxrtl import CxxrtlDevice
 from neurochip.sim.device import state_names
 from neurochip.sim.stimulus import default_stimulus
+from neurochip.toolchain.export import Verilog, export_core
+from neurochip.toolchain.tools import run_yosys
 
 MUTANTS, LONG_TICKS = 200, 20_000
 SPECS = Path(__file__).with_name("mutation_specs")

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 import neurochip
 from benchmarks.harness import Figure, main
-from neurochip.network.chip import NetworkChip
-from neurochip.network.constructor import construct
+from neurochip.kinds.network.chip import NetworkChip
+from neurochip.kinds.network.constructor.construct import construct
 
 INPUTS, PATTERNS, PULSES, SPAN = 32, 10, 4, 16
 NOISE, INTERVAL, TICKS = 0.02, 200, 100_000

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 import neurochip
 from benchmarks.harness import Figure, example, main
-from neurochip.network.chip import NetworkChip
-from neurochip.network.film import Film
+from neurochip.formats.film import Film
+from neurochip.kinds.network.chip import NetworkChip
 
 MIDDLE_C_HZ = 440 * 2 ** (-9 / 12)
 SECONDS = "0.5"

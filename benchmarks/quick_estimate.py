@@ -16,11 +16,11 @@ import numpy as np
 from benchmarks.harness import EXAMPLES, Figure, main
 from benchmarks.quick_specs import KINDS, sample
 from neurochip.flow import quick
-from neurochip.flow.cells import Resources
-from neurochip.flow.devices import Family
 from neurochip.flow.quick.tally import Tally
-from neurochip.flow.synthesis import synthesise
-from neurochip.rtl.export import export_top
+from neurochip.toolchain.cells import Resources
+from neurochip.toolchain.devices import Family
+from neurochip.toolchain.export import export_top
+from neurochip.toolchain.synthesis import synthesise
 
 Seeds = dict[str, dict[Family, Sequence[int]]]
 

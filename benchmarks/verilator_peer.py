@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 
 import neurochip
-from neurochip.golden_model.engine import Words
-from neurochip.rtl.cache import cached
+from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.words import lanes
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import export_core
-from neurochip.rtl.tools import run_program
-from neurochip.rtl.words import lanes
 from neurochip.sim.simulators import simulator_version
+from neurochip.toolchain.cache import cached
+from neurochip.toolchain.export import export_core
+from neurochip.toolchain.tools import run_program
 
 _HARNESS = Path(__file__).with_suffix(".cc")
 _FLAGS = [

@@ -17,7 +17,7 @@ import numpy as np
 import neurochip
 from benchmarks.harness import EXAMPLES, Figure, command_usage, example, main
 from benchmarks.random_specs import layer
-from neurochip.network.writing import write_spec
+from neurochip.formats.writing import write_spec
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The validated spec and the integer models that define every core's behaviour."""
+"""The integer models that define every stage's behaviour."""

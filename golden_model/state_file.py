@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading
-from neurochip.golden_model.migration import Rewiring
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
+from neurochip.golden_model.network.migration import Rewiring
 
 FORMAT_VERSION = 2
 _HEADER = "neurochip.json"

@@ -7,18 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neurochip.analysis.analysis import analyse
+    from neurochip.analysis.false_images import false_images
     from neurochip.chip import open
+    from neurochip.chip_spec.errors import CheckFailed, InputError, NeurochipError, ToolError
+    from neurochip.chip_spec.loading import load, parse
+    from neurochip.chip_spec.network import templates
+    from neurochip.chip_spec.spec import Spec
     from neurochip.exploration.sweep import explore
     from neurochip.flow.estimate import estimate
     from neurochip.flow.verilog import write_verilog
-    from neurochip.golden_model.errors import CheckFailed, InputError, NeurochipError, ToolError
-    from neurochip.golden_model.spec import Spec, load, parse, templates
-    from neurochip.network.analysis import analyse
-    from neurochip.network.constructor import construct
-    from neurochip.network.false_images import false_images
-    from neurochip.network.pruning import prune
-    from neurochip.network.reading import read_film
-    from neurochip.network.writing import write_spec
+    from neurochip.formats.reading import read_film
+    from neurochip.formats.writing import write_spec
+    from neurochip.kinds.network.constructor.construct import construct
+    from neurochip.kinds.network.constructor.pruning import prune
     from neurochip.sim.cosim import cosimulate
 
 __all__ = [
@@ -48,14 +50,16 @@ _HOMES = {
     "exploration.sweep": ["explore"],
     "flow.estimate": ["estimate"],
     "flow.verilog": ["write_verilog"],
-    "golden_model.errors": ["CheckFailed", "InputError", "NeurochipError", "ToolError"],
-    "golden_model.spec": ["Spec", "load", "parse", "templates"],
-    "network.analysis": ["analyse"],
-    "network.constructor": ["construct"],
-    "network.false_images": ["false_images"],
-    "network.pruning": ["prune"],
-    "network.reading": ["read_film"],
-    "network.writing": ["write_spec"],
+    "chip_spec.errors": ["CheckFailed", "InputError", "NeurochipError", "ToolError"],
+    "chip_spec.spec": ["Spec"],
+    "chip_spec.loading": ["load", "parse"],
+    "chip_spec.network.spec": ["templates"],
+    "analysis.analysis": ["analyse"],
+    "kinds.network.constructor.construct": ["construct"],
+    "analysis.false_images": ["false_images"],
+    "kinds.network.constructor.pruning": ["prune"],
+    "formats.reading": ["read_film"],
+    "formats.writing": ["write_spec"],
     "sim.cosim": ["cosimulate"],
 }
 

@@ -3,11 +3,12 @@
 import os
 from typing import Any, Self
 
-from neurochip.golden_model.engine import Engine, State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec, load
+from neurochip.chip_spec.engine import Engine, State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.loading import load
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import save_state, state_of
 
 
@@ -86,13 +87,13 @@ def _engine(spec: Spec, name: str, port: str | None, force: bool) -> Engine:
 
 def _chip_class(spec: Spec) -> type[Chip]:
     if spec.kind == "automaton":
-        from neurochip.automaton.chip import AutomatonChip
+        from neurochip.kinds.automaton.chip import AutomatonChip
 
         return AutomatonChip
     if spec.kind == "controller":
-        from neurochip.controller.chip import ControllerChip
+        from neurochip.kinds.controller.chip import ControllerChip
 
         return ControllerChip
-    from neurochip.network.chip import NetworkChip
+    from neurochip.kinds.network.chip import NetworkChip
 
     return NetworkChip

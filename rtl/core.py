@@ -11,11 +11,11 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import Payloads, from_payloads, to_payloads
 from neurochip.rtl import state_port
-from neurochip.rtl.storage import Ram, Registers, Rows, Store
-from neurochip.rtl.words import Payloads, from_payloads, to_payloads
+from neurochip.rtl.lib.storage import Ram, Registers, Rows, Store
 
 
 class Core(wiring.Component):

@@ -1,7 +1,7 @@
 """Which core implements a spec."""
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.core import Core
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from neurochip.rtl.bus.registers import REGISTERS
+from neurochip.chip_spec.registers import REGISTERS
 from neurochip.rtl.top import Top
 
 

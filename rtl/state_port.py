@@ -11,8 +11,8 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 from numpy.typing import NDArray
 
-from neurochip.rtl.storage import Host, Ram, Rows, Store
-from neurochip.rtl.words import from_integers, lanes, to_integers
+from neurochip.chip_spec.words import from_integers, lanes, to_integers
+from neurochip.rtl.lib.storage import Host, Ram, Rows, Store
 
 ADDRESS_BITS = 28
 ACCESS_CYCLES = 5

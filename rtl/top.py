@@ -5,8 +5,8 @@ from typing import Self
 
 from amaranth.lib import wiring
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.bus.axi import AxiWrapper
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of

@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 from string import Template
 
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.rtl.bus import registers
+from neurochip.chip_spec import registers
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.bus.axi import tdata_bits
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Verilog
 from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
+from neurochip.toolchain.export import Verilog
 
 INSTANCE = "dut"
 _STALL_CYCLES = 1024  # Sixteen of the adapter's dead stops in a row: too rare to meet.

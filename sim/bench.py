@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
-from neurochip.rtl.storage import Ram, Registers, Rows
-from neurochip.rtl.words import Payloads, from_integers
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import Payloads, from_integers
+from neurochip.golden_model.chain import model_of
+from neurochip.rtl.lib.storage import Ram, Registers, Rows
 from neurochip.sim.axi_adapter import core_as_seen
 from neurochip.sim.compare import compare_state, compare_trace, latencies
 from neurochip.sim.device import Device

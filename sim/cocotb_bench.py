@@ -14,10 +14,10 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import RisingEdge, Timer
 from numpy.typing import NDArray
 
-from neurochip.golden_model.errors import InputError, NeurochipError
+from neurochip.chip_spec.errors import InputError, NeurochipError
+from neurochip.chip_spec.words import Payloads, from_integers, to_integers
 from neurochip.rtl.core import Core
 from neurochip.rtl.ports import ports_of
-from neurochip.rtl.words import Payloads, from_integers, to_integers
 from neurochip.sim.axi_adapter import core_as_seen
 from neurochip.sim.bench import Bench
 from neurochip.sim.cocotb_runner import JOB, OUTCOME, PROGRESS, WORK_VARIABLE

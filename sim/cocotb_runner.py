@@ -12,12 +12,12 @@ from pathlib import Path
 
 from cocotb_tools.runner import Runner, get_runner
 
-from neurochip.golden_model.errors import NeurochipError, ToolError
-from neurochip.rtl.cache import cached
-from neurochip.rtl.export import Verilog
+from neurochip.chip_spec.errors import NeurochipError, ToolError
 from neurochip.sim.bench import Job
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import simulator_version
+from neurochip.toolchain.cache import cached
+from neurochip.toolchain.export import Verilog
 
 WORK_VARIABLE = "NEUROCHIP_BENCH"
 JOB, OUTCOME = "job.pickle", "outcome.pickle"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from neurochip.golden_model.engine import State, Words
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.words import to_integers
 from neurochip.rtl.core import Core
-from neurochip.rtl.words import to_integers
 from neurochip.sim.device import Trace
 from neurochip.sim.report import Mismatch
 

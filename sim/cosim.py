@@ -7,19 +7,19 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import CheckFailed, InputError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import CheckFailed, InputError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
-from neurochip.rtl.export import Verilog, export_top
 from neurochip.sim import axi_adapter
 from neurochip.sim.bench import Bench, Job
 from neurochip.sim.device import state_names
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import default_simulator, simulator_version
 from neurochip.sim.stimulus import Stimulus, default_stimulus
+from neurochip.toolchain.export import Verilog, export_top
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
+from neurochip.chip_spec.engine import State, Words
 
 Milestones = dict[str, tuple[Sequence[str], NDArray[np.bool_]]]
 """By what is learned, such as "training": the names of the learners, and which have got there."""

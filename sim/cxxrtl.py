@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError, ToolError
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError, ToolError
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import Payloads, from_integers, lanes, to_integers
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Verilog, export_core
 from neurochip.rtl.ports import ports_of
-from neurochip.rtl.words import Payloads, from_integers, lanes, to_integers
-from neurochip.sim.cxxrtl_build import compile_library
 from neurochip.sim.device import Trace, hung
+from neurochip.toolchain.cxxrtl import compile_library
+from neurochip.toolchain.export import Verilog, export_core
 
 _DRIVER = Path(__file__).with_name("cxxrtl_driver.cc")
 _CLOCKS_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls.

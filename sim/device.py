@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.rtl.words import Payloads
+from neurochip.chip_spec.words import Payloads
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from neurochip.golden_model.errors import InputError, ToolError
-from neurochip.rtl.tools import run_program
+from neurochip.chip_spec.errors import InputError, ToolError
+from neurochip.toolchain.tools import run_program
 
 SIMULATORS = ("icarus", "verilator", "cxxrtl")
 _OLDEST_VERILATOR = (5, 36)  # What cocotb 2 asks for.

@@ -10,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import ToolError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import ToolError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.board.design import export_board
-from neurochip.sim.cxxrtl_build import compile_library
+from neurochip.toolchain.cxxrtl import compile_library
 
 FASTEST_LINE = 4
 """The fewest clocks a bit at which the UART still samples in mid-bit."""

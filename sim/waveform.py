@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from vcd import VCDWriter
 
-from neurochip.golden_model.engine import Words
-from neurochip.golden_model.files import write_text
+from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.files import write_text
 from neurochip.rtl.core import Core
 from neurochip.sim.device import Trace
 

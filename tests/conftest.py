@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
+from neurochip.chip_spec.errors import ToolError
 from neurochip.cli import run_command
-from neurochip.golden_model.errors import ToolError
 from neurochip.sim.simulators import simulator_version
 
 settings.register_profile(

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.automaton import kernel
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.automaton import AutomatonSpec
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.automaton import fast
 
-_COUNTERS = {"random": kernel.RANDOM, "age_phase": kernel.AGE_PHASE, "age_row": kernel.AGE_ROW}
+_COUNTERS = {"random": fast.RANDOM, "age_phase": fast.AGE_PHASE, "age_row": fast.AGE_ROW}
 
 
 class AutomatonModel:
@@ -28,8 +28,8 @@ class AutomatonModel:
         self.automaton = automaton = spec.automaton
         self._random_start = spec.random_start
         self._taps, self._keys = _tap_table(automaton), _key_table(automaton)
-        self._settings = kernel.Settings(
-            blank=automaton.symbols if automaton.boundaries else kernel.EMPTY,
+        self._settings = fast.Settings(
+            blank=automaton.symbols if automaton.boundaries else fast.EMPTY,
             weight_max=automaton.weight_max,
             error_driven=automaton.rule == "error",
             reward=automaton.reward,
@@ -53,8 +53,8 @@ class AutomatonModel:
         if symbols.ndim != 1 or any(flag.shape != symbols.shape for flag in flags):
             raise InputError("symbol, start, replay and learn must be lists of one length")
         _check_range("symbol", symbols, 0, 2**self.automaton.symbol_bits - 1)
-        columns = np.empty((len(kernel.RESULTS), len(symbols)), np.int32)
-        kernel.run(
+        columns = np.empty((len(fast.RESULTS), len(symbols)), np.int32)
+        fast.run(
             (np.ascontiguousarray(symbols, np.int32), flags[0], flags[1], flags[2]),
             self._settings,
             self._taps,
@@ -62,27 +62,27 @@ class AutomatonModel:
             (self.weights, self.history, self._counters),
             columns,
         )
-        results: Words = dict(zip(kernel.RESULTS, columns, strict=True))
+        results: Words = dict(zip(fast.RESULTS, columns, strict=True))
         return results | {"alarm": results["surprise"] >= self.threshold}
 
     def scores(self) -> NDArray[np.int32]:
         """Every symbol's score after the present history. Changes nothing."""
         rows = np.empty(len(self._taps), np.int32)
         scores = np.empty(self.automaton.columns, np.int32)
-        kernel.select_rows(self.history, self._taps, self._keys, rows)
-        kernel.add_rows(self.weights, rows, scores)
+        fast.select_rows(self.history, self._taps, self._keys, rows)
+        fast.add_rows(self.weights, rows, scores)
         return scores
 
     def reset(self) -> None:
         self.history[:] = self._settings.blank
-        self._counters[kernel.RANDOM] = self._random_start
+        self._counters[fast.RANDOM] = self._random_start
 
     def forget(self) -> None:
         automaton = self.automaton
         shape = sum(automaton.tap_rows), automaton.columns
         self.weights = np.zeros(shape, np.min_scalar_type(automaton.weight_max))
         self.threshold = automaton.initial_threshold
-        self._counters[[kernel.AGE_PHASE, kernel.AGE_ROW]] = 0
+        self._counters[[fast.AGE_PHASE, fast.AGE_ROW]] = 0
 
     def state(self) -> State:
         return {
@@ -121,7 +121,7 @@ def _tap_table(automaton: AutomatonSpec) -> NDArray[Any]:
         table.append((tap.delay, tap.span, rows, first_row, first_key if tap.rows else -1))
         first_row += rows
         first_key += tap.span if tap.rows else 0
-    return np.array(table, kernel.TAP)
+    return np.array(table, fast.TAP)
 
 
 def _key_table(automaton: AutomatonSpec) -> NDArray[np.int32]:

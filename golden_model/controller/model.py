@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.controller import kernel
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.controller import fast
 from neurochip.golden_model.network import NetworkModel
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
 
 _BATCH_CELLS = 1 << 22
-_RUNNING = kernel.RUNNING.names or ()
-_RESULTS = kernel.RESULT.names or ()
+_RUNNING = fast.RUNNING.names or ()
+_RESULTS = fast.RESULT.names or ()
 
 
 class ControllerModel:
@@ -21,7 +21,7 @@ class ControllerModel:
 
     In: `pulses` (the sensors), `reward`, `start`, `end` and `learn`.
     Out: `output`, `action`, `reason`, `quality`, `weighed`, `crowded` and `images`.
-    State: the network's, the arrays of `kernel.Knowledge`, the fields of `kernel.RUNNING`, and
+    State: the network's, the arrays of `fast.Knowledge`, the fields of `fast.RUNNING`, and
     `held_images`, under which the present action began.
     """
 
@@ -39,7 +39,7 @@ class ControllerModel:
 
         slots, actions = controller.images_at_once, len(controller.actions)
         outcomes = (len(images) + 1, actions, controller.memory)
-        self.knowledge = kernel.Knowledge(
+        self.knowledge = fast.Knowledge(
             tries=np.zeros(outcomes[:2], np.int16),
             gains=np.zeros(outcomes, np.int32),
             gain_fractions=np.zeros(outcomes, np.uint8),
@@ -47,7 +47,7 @@ class ControllerModel:
             later=np.zeros((*outcomes, slots), np.uint16),
             weights=np.zeros(len(images) + 2, np.int64),
         )
-        self._running, self._held = np.zeros(1, kernel.RUNNING), np.zeros(slots, np.int64)
+        self._running, self._held = np.zeros(1, fast.RUNNING), np.zeros(slots, np.int64)
         self.weighing = np.zeros(slots, np.int64), np.zeros((slots, actions), np.int64)
         """The images that the last decision weighed, in order, and each action's promise."""
         self.forget()
@@ -55,32 +55,32 @@ class ControllerModel:
 
     def process(self, words: Words) -> Words:
         count = len(words["learn"])
-        fields = np.empty(count, kernel.WORD)
+        fields = np.empty(count, fast.WORD)
         for name in "reward", "start", "end", "learn":
             fields[name] = words[name]
-        results = np.empty(count, kernel.RESULT)
+        results = np.empty(count, fast.RESULT)
         images = np.empty((count, len(self._held)), np.int64)
         for first in range(0, count, self._batch):
             part = slice(first, first + self._batch)
             spikes = self._recognise(words["pulses"][part], words["learn"][part])
             tables = self._settings, tuple(self._innate), tuple(self.knowledge)
             state = self._running, self._held
-            kernel.run(
+            fast.run(
                 spikes, fields[part], *tables, *state, results[part], images[part], self.weighing
             )
         return {name: results[name] for name in _RESULTS} | {"images": images}
 
-    def _recognise(self, pulses: kernel.Array, learn: kernel.Array) -> kernel.Array:
+    def _recognise(self, pulses: fast.Array, learn: fast.Array) -> fast.Array:
         """The sensors hold still for a step's ticks; the images are the spikes of the last."""
         if (ticks := self._ticks) > 1:
             pulses, learn = np.repeat(pulses, ticks, axis=0), np.repeat(learn, ticks)
         spikes = self.network.process({"pulses": pulses, "learn": learn})["spikes"]
         return np.ascontiguousarray(np.asarray(spikes)[ticks - 1 :: ticks])
 
-    def promises(self, image: int) -> kernel.Array:
+    def promises(self, image: int) -> fast.Array:
         """What each action promises under `image` on the evidence alone. Changes nothing."""
         promises = np.empty(len(self.controller.actions), np.int64)
-        kernel.appraise(image, 0, self._settings[0], self._innate, self.knowledge, promises)
+        fast.appraise(image, 0, self._settings[0], self._innate, self.knowledge, promises)
         return promises
 
     def reset(self) -> None:
@@ -139,8 +139,8 @@ class ControllerModel:
         }
 
 
-def _settings(controller: ControllerSpec) -> kernel.Array:
-    settings = np.zeros(1, kernel.SETTINGS)
+def _settings(controller: ControllerSpec) -> fast.Array:
+    settings = np.zeros(1, fast.SETTINGS)
     for name in "reliable", "hold", "look_ahead", "explore_chances":
         settings[name] = getattr(controller, name)
     settings["horizon_bits"] = controller.horizon.bit_length() - 1
@@ -152,10 +152,10 @@ def _settings(controller: ControllerSpec) -> kernel.Array:
     return settings
 
 
-def _innate(controller: ControllerSpec, images: tuple[str, ...]) -> kernel.Innate:
+def _innate(controller: ControllerSpec, images: tuple[str, ...]) -> fast.Innate:
     classes = list(controller.actions.values())
     widest = max(map(len, classes))
-    return kernel.Innate(
+    return fast.Innate(
         weights=np.array([*controller.innate_weights(images), 0], np.int64),
         law=np.array([*controller.law_actions(images), -1], np.int64),
         quality_needed=np.array(controller.quality_needed, np.int64),

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.network import kernel
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.network import fast
 from neurochip.golden_model.network.spikes import Spikes
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.network import NetworkSpec
 
 
 class NetworkModel:
@@ -30,7 +30,7 @@ class NetworkModel:
         self.counts = np.zeros(len(network.neurons), np.int32)
         self._recovering = np.zeros_like(self.counts)
         self._leak_phase = np.zeros(1, np.int32)
-        self._scratch = kernel.scratch(len(network.neurons))
+        self._scratch = fast.scratch(len(network.neurons))
 
     def process(self, words: Words) -> Words:
         pulses = np.ascontiguousarray(words["pulses"], np.uint8)
@@ -39,7 +39,7 @@ class NetworkModel:
             raise InputError(f"pulses must be (ticks, {len(self.network.inputs)})")
         spikes = np.empty((-(-len(pulses) // 64), len(self.network.output_names)), np.uint64)
         state = self._streams, self.counts, self._recovering, self._leak_phase
-        kernel.run(pulses, learn, self._wiring, state, self._scratch, spikes)
+        fast.run(pulses, learn, self._wiring, state, self._scratch, spikes)
         return {"spikes": Spikes(spikes, len(pulses))}
 
     def reset(self) -> None:
@@ -107,8 +107,8 @@ def _wire(network: NetworkSpec) -> tuple[Any, ...]:
             neuron.on_fire == "clear", neuron.output == "formed",
         ))  # fmt: skip
     neuron_table, synapse_table = (
-        np.array(neurons, kernel.NEURON),
-        np.array(synapses, kernel.SYNAPSE),
+        np.array(neurons, fast.NEURON),
+        np.array(synapses, fast.SYNAPSE),
     )
     readers = _list_readers(neuron_table, synapse_table, inputs)
     outputs = np.array(network.output_neurons, np.uint32) + np.uint32(inputs)

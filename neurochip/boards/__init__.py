@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from neurochip.golden_model.errors import InputError
+from neurochip.chip_spec.errors import InputError
 
 FAST_BAUD, SLOW_BAUD = 1_000_000, 115_200
 """The rates that a host tries by itself."""

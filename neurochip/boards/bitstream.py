@@ -10,21 +10,21 @@ from pathlib import Path
 
 from neurochip.boards import Board, board_named, gowin
 from neurochip.boards.pins import TOP, Pins, clocks_per_bit, platform_of
-from neurochip.flow.cells import COSTS, Resources, count_resources
-from neurochip.flow.devices import device_named
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import CheckFailed, ToolError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import LABELS, available_on
-from neurochip.flow.synthesis import SYNTHESIS, check_ram_style
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import CheckFailed, ToolError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.board.design import export_board
-from neurochip.rtl.cache import cached, source_digest
-from neurochip.rtl.export import Verilog
-from neurochip.rtl.tools import run_program, run_yosys, run_yowasp, tool_version
 from neurochip.sim.simulators import install_command
+from neurochip.toolchain.cache import cached, source_digest
+from neurochip.toolchain.cells import COSTS, Resources, count_resources
+from neurochip.toolchain.devices import device_named
+from neurochip.toolchain.export import Verilog
+from neurochip.toolchain.synthesis import SYNTHESIS, check_ram_style
+from neurochip.toolchain.tools import run_program, run_yosys, run_yowasp, tool_version
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from amaranth import ClockSignal, Elaboratable, Instance, Module, ResetSignal
 from amaranth.lib import io
 
 from neurochip.boards import Board
-from neurochip.golden_model.errors import InputError, ToolError
+from neurochip.chip_spec.errors import InputError, ToolError
 
 TOP = "neurochip_board"
 _BAUD_TOLERANCE = 0.02

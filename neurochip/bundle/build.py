@@ -15,20 +15,20 @@ from neurochip.bundle.datasheet import write_datasheet
 from neurochip.bundle.result import Build
 from neurochip.bundle.sources import FILES, Constraint, run_bench, write_sources
 from neurochip.bundle.vectors import golden_vectors
-from neurochip.flow.devices import DEFAULT_DEVICE, device_named
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import estimate
 from neurochip.flow.verilog import write_verilog
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading
-from neurochip.golden_model.spec import Spec
 from neurochip.golden_model.state_file import state_of
-from neurochip.rtl.cache import cached, source_digest, state_digest
 from neurochip.rtl.top import Top
 from neurochip.sim.cosim import cosimulate
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import default_simulator, simulator_version
+from neurochip.toolchain.cache import cached, source_digest, state_digest
+from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
 _WAVEFORM = ".mismatch.vcd"
 _FOUND = "found.json"

@@ -9,7 +9,7 @@ from neurochip.bundle.result import Build
 from neurochip.bundle.sources import FILES, facts_of
 from neurochip.html import render
 from neurochip.rtl.core import Core
-from neurochip.rtl.storage import Ram, Registers, Store
+from neurochip.rtl.lib.storage import Ram, Registers, Store
 from neurochip.rtl.top import Top
 from neurochip.sim.simulators import simulator_version
 

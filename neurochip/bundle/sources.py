@@ -10,12 +10,12 @@ from typing import Any, Self
 import jinja2
 
 from neurochip.bundle import vectors
-from neurochip.golden_model.errors import ToolError
-from neurochip.rtl.bus import registers
+from neurochip.chip_spec import registers
+from neurochip.chip_spec.errors import ToolError
+from neurochip.chip_spec.words import lanes
 from neurochip.rtl.header import timing_of
-from neurochip.rtl.tools import run_program
 from neurochip.rtl.top import Top
-from neurochip.rtl.words import lanes
+from neurochip.toolchain.tools import run_program
 
 _UNROUTED_MHZ = 25.0
 _MARGIN = 0.9

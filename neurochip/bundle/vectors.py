@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import to_integers
+from neurochip.golden_model.chain import model_of
 from neurochip.rtl.core import Core
-from neurochip.rtl.words import to_integers
 from neurochip.sim.stimulus import Control, Preset, default_stimulus, watch_of
 
 WORD, RESET, FORGET = range(3)

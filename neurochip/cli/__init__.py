@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import click
 
-from neurochip.golden_model.errors import NeurochipError
+from neurochip.chip_spec.errors import NeurochipError
 
 _CLEARING_UP_SECONDS = 5.0
 

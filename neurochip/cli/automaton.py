@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import neurochip
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec
-from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
-    from neurochip.automaton.chip import AutomatonChip
-    from neurochip.automaton.detection import Calibration, Verdict
-    from neurochip.automaton.training import Lesson
+    from neurochip.kinds.automaton.chip import AutomatonChip
+    from neurochip.kinds.automaton.detection import Calibration, Verdict
+    from neurochip.kinds.automaton.training import Lesson
 
 log = logging.getLogger(__name__)
 file_argument = click.argument("file", type=FILE)

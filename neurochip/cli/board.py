@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from neurochip.boards import BOARDS, board_named
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
-from neurochip.golden_model.errors import InputError
 
 _PROGRAMMED = {
     None: "",

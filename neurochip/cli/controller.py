@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import neurochip
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
-    from neurochip.controller.knowledge import Statement
-    from neurochip.controller.run import Run
+    from neurochip.kinds.controller.knowledge import Statement
+    from neurochip.kinds.controller.run import Run
 
 _MEAN_OVER = 20
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import neurochip
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, FOLDER, finish, load_spec
-from neurochip.golden_model.errors import InputError
 
 
 @click.command()

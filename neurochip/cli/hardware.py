@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from neurochip.chip_spec import outputs
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.cli.summaries import describe_cosim, describe_estimate
-from neurochip.golden_model import outputs
 
 simulator_option = click.option(
     "--sim",

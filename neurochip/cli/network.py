@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, FOLDER, finish, load_spec
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
 
 if TYPE_CHECKING:
-    from neurochip.network.chip import NetworkChip
+    from neurochip.kinds.network.chip import NetworkChip
 
 _input_argument = click.argument("input_path", metavar="INPUT", type=FILE)
 _ticks_option = click.option(
@@ -52,8 +52,8 @@ def run(
     """
     spec = load_spec(spec_path, "network")
     import neurochip
-    from neurochip.network.listing import Listing
-    from neurochip.network.reading import read_film
+    from neurochip.formats.reading import read_film
+    from neurochip.kinds.network.listing import Listing
 
     film = read_film(input_path, spec)
     with neurochip.open(spec, engine, state=state, port=port) as chip:
@@ -100,8 +100,8 @@ def construct(
     outputs.check_distinct([output, save])
     outputs.check([output], settings["name"], kind="spec")
     outputs.check([save], settings["name"], kind="state")
-    from neurochip.network.constructor import construct
-    from neurochip.network.inference import inputs_in
+    from neurochip.kinds.network.constructor.construct import construct
+    from neurochip.kinds.network.constructor.inference import inputs_in
 
     chip = construct(*films, inputs=inputs_in(inputs_path) if inputs_path else None, **settings)
     _keep(chip, output, save, as_json, f"{len(chip.counts):,} neurons")
@@ -136,7 +136,7 @@ def prune(
 
 
 def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, size: str) -> None:
-    from neurochip.network.writing import write_spec
+    from neurochip.formats.writing import write_spec
 
     write_spec(chip.spec, output)
     if save:
@@ -179,7 +179,7 @@ def analyse(
         names += ["training", "counts", "raster", "timing-1"]
     figures = [folder / f"{name}.png" for name in names] if folder else []
     outputs.check([output, *figures], spec.name)
-    from neurochip.network.analysis import analyse
+    from neurochip.analysis.analysis import analyse
 
     analysis = analyse(spec, input_path, **settings)
     files: dict[Path, str | bytes] = {output: analysis.report(neurons)} if output else {}

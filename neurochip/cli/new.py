@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from neurochip.chip_spec import outputs
 from neurochip.cli.options import FOLDER, finish, force_option, json_option
-from neurochip.golden_model import outputs
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from neurochip.flow.devices import DEFAULT_DEVICE, DEVICES
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
+from neurochip.toolchain.devices import DEFAULT_DEVICE, DEVICES
 
 if TYPE_CHECKING:
-    from neurochip.golden_model.engine import State
-    from neurochip.golden_model.spec import Spec
+    from neurochip.chip_spec.engine import State
+    from neurochip.chip_spec.spec import Spec
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -65,7 +65,7 @@ port_option = writes("--port", help="Run on the board at this serial port instea
 
 def load_spec(path: Path, kind: str | None = None) -> "Spec":
     """The spec, which must be of `kind` if one is given. A bad `--save` is refused here, early."""
-    from neurochip.golden_model.spec import load
+    from neurochip.chip_spec.loading import load
 
     spec = load(path)
     if kind is not None and spec.kind != kind:

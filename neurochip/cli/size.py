@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
-from neurochip.flow.devices import DEFAULT_DEVICE, DEVICES
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
+from neurochip.toolchain.devices import DEFAULT_DEVICE, DEVICES
 
 if TYPE_CHECKING:
-    from neurochip.golden_model.spec import Spec
+    from neurochip.chip_spec.spec import Spec
 
 _TABLE_LOADS = (0.01, 0.02, 0.05, 0.1, 0.2)
 """In symbols for each weight."""
@@ -60,7 +60,7 @@ def size(
 
 
 def _recall_errors(spec: "Spec", load: int | None) -> tuple[dict[str, Any], str]:
-    from neurochip.automaton.capacity import MAX_LOAD, recall_error
+    from neurochip.kinds.automaton.capacity import MAX_LOAD, recall_error
 
     assert spec.automaton is not None
     weights = spec.automaton.weight_count
@@ -74,7 +74,7 @@ def _recall_errors(spec: "Spec", load: int | None) -> tuple[dict[str, Any], str]
 
 
 def _fullness(spec: "Spec", path: Path) -> tuple[dict[str, Any], str]:
-    from neurochip.automaton.training import fullness
+    from neurochip.kinds.automaton.training import fullness
 
     state = read_state(path, spec)
     assert spec.automaton is not None and state is not None
@@ -97,8 +97,8 @@ def _find_spec(
     outputs.check([output], spec.name, kind="spec")
     import tomli_w
 
-    from neurochip.automaton import sizing
     from neurochip.flow.estimate import estimate
+    from neurochip.kinds.automaton import sizing
 
     if data:
         design = sizing.design_for_data(spec, data, DEVICES[device])

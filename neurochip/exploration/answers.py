@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec.base import suggest
-from neurochip.golden_model.spec.network import NetworkSpec
-from neurochip.network.columns import Names, find_columns
-from neurochip.network.film import MAX_TICK, Integers
-from neurochip.network.sources import kind_of
-from neurochip.network.table import Table
-from neurochip.network.table_films import begin_rows, layout_of
-from neurochip.network.times import Times
+from neurochip.chip_spec.base import suggest
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.formats.columns import Names, find_columns
+from neurochip.formats.film import MAX_TICK, Integers
+from neurochip.formats.sources import kind_of
+from neurochip.formats.table import Table
+from neurochip.formats.table_films import begin_rows, layout_of
+from neurochip.formats.times import Times
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from neurochip.chip_spec.errors import ToolError
 from neurochip.exploration.jobs import Job, Outcome, Runner, code_digest, perform
 from neurochip.exploration.measures import Trial
-from neurochip.golden_model.errors import ToolError
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 10.0

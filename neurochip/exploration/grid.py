@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import Any
 
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec.base import suggest
+from neurochip.chip_spec.base import suggest
+from neurochip.chip_spec.errors import InputError
 
 MAX_POINTS = 10_000
 _STEP = re.compile(r'(?:^|\.)(?:"([^"]+)"|([^.\[\]"]+))|\[([^\[\]]+)\]')

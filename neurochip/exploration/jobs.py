@@ -8,13 +8,13 @@ from typing import Any
 
 import neurochip
 from neurochip import sim
+from neurochip.chip_spec.errors import NeurochipError
+from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.measures import Trial
-from neurochip.flow.devices import device_named
 from neurochip.flow.estimate import Estimate, estimate
 from neurochip.flow.quick import FAMILIES
-from neurochip.golden_model.errors import NeurochipError
-from neurochip.golden_model.spec import Spec
-from neurochip.rtl.cache import source_digest
+from neurochip.toolchain.cache import source_digest
+from neurochip.toolchain.devices import device_named
 
 _FAR_PAST = 2
 _COST_FIELDS = (

@@ -4,10 +4,10 @@ import hashlib
 import json
 from pathlib import Path
 
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import reading, write_text
 from neurochip.exploration.jobs import Job, Outcome, code_digest
 from neurochip.exploration.measures import Trial
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import reading, write_text
 
 
 class Journal:

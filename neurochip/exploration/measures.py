@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import Any
 
 import neurochip
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
 
 Score = dict[str, float]
 """`quality`, and the figures behind it."""

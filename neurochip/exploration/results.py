@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.front import Point
 from neurochip.flow.estimate import PROVENANCE
-from neurochip.golden_model import outputs
-from neurochip.golden_model.spec import Spec
-from neurochip.network.columns import csv_cell
+from neurochip.formats.columns import csv_cell
 
 if TYPE_CHECKING:
     from neurochip.html.figures import Figure

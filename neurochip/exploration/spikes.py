@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import neurochip
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.answers import Answers, read_expected, read_labels
 from neurochip.exploration.measures import Trial
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.network import NetworkSpec
-from neurochip.network.chip import NetworkChip
-from neurochip.network.film import Integers
+from neurochip.formats.film import Integers
+from neurochip.kinds.network.chip import NetworkChip
 
 Events = Iterable[tuple[Integers, Integers]]
 """The ticks and the outputs of each block's spikes."""

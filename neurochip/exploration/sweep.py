@@ -9,6 +9,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.loading import parse, read_table
+from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.cluster import cluster_runner
 from neurochip.exploration.front import Point, best_of, pareto_front
 from neurochip.exploration.grid import Settings, changed, grid
@@ -17,13 +22,8 @@ from neurochip.exploration.journal import Journal
 from neurochip.exploration.local import local_runner, usable_cores
 from neurochip.exploration.measures import Trial
 from neurochip.exploration.results import FILES, Exploration, write_results
-from neurochip.flow.devices import DEFAULT_DEVICE, device_named
 from neurochip.flow.estimate import available_on, tools_for
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec, parse
-from neurochip.golden_model.spec.loading import read_table
+from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
 log = logging.getLogger(__name__)
 

@@ -3,15 +3,15 @@
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.flow import quick
-from neurochip.flow.cells import Resources
-from neurochip.flow.devices import DEFAULT_DEVICE, Device, device_named
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec
+from neurochip.toolchain.cells import Resources
+from neurochip.toolchain.devices import DEFAULT_DEVICE, Device, device_named
 
 if TYPE_CHECKING:  # The quick method must not wait for numpy or Amaranth to load.
-    from neurochip.golden_model.engine import State
+    from neurochip.chip_spec.engine import State
 
 METHODS = ("quick", "synth", "route")
 _HOPELESS_LUTS, _HOPELESS_RAM_BLOCKS = 150_000, 400
@@ -80,9 +80,9 @@ def estimate(
         used = asdict(quick.resources_of(tally))
         clocks, latency = tally.clocks_per_tick, tally.latency_cycles
     else:
-        from neurochip.flow.synthesis import route, synthesise
-        from neurochip.rtl.export import export_top
         from neurochip.rtl.top import Top
+        from neurochip.toolchain.export import export_top
+        from neurochip.toolchain.synthesis import route, synthesise
 
         top, verilog = Top.of(spec), export_top(spec, state=state)
         used = asdict(synthesise(verilog, part.family))
@@ -119,7 +119,7 @@ def tools_for(device: Device, method: str) -> dict[str, str]:
         if device.family not in quick.FAMILIES:
             raise InputError(f"{device.name} has no quick estimate; use the method synth")
         return {}
-    from neurochip.rtl.tools import tool_version
+    from neurochip.toolchain.tools import tool_version
 
     tools = ["yosys"]
     if method == "route":

@@ -5,13 +5,13 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-from neurochip.flow.synthesis import netlist_folder
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.spec import Spec
-from neurochip.rtl.cache import cached
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Verilog, export_top
-from neurochip.rtl.tools import run_yosys
+from neurochip.toolchain.cache import cached
+from neurochip.toolchain.export import Verilog, export_top
+from neurochip.toolchain.synthesis import netlist_folder
+from neurochip.toolchain.tools import run_yosys
 
 _CLOCKS = 3000
 

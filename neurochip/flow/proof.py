@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from neurochip.flow.solver import Answer, search
-from neurochip.golden_model import outputs
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.formal.claims import monitors_of
 from neurochip.rtl.formal.monitor import Claim
-from neurochip.rtl.formal.witness import Witnesses, simulate
-from neurochip.rtl.verilog import to_rtlil
+from neurochip.sim.witness import Witnesses, simulate
+from neurochip.toolchain.solver import Answer, search
+from neurochip.toolchain.verilog import to_rtlil
 
 _DEPTH = 64
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import read_lines
-from neurochip.golden_model.spec import Spec
-from neurochip.rtl.export import Verilog
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import read_lines
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.top import Top
 from neurochip.sim.stimulus import Script
+from neurochip.toolchain.export import Verilog
 
 
 def file_stimulus(path: Path, spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
@@ -18,10 +18,10 @@ def file_stimulus(path: Path, spec: Spec, ticks: int | None, rng: np.random.Gene
     if spec.kind == "controller":
         raise InputError("a controller takes no INPUT: its environment closes the loop")
     if spec.kind == "automaton":
-        from neurochip.automaton.playback import play_file as play_symbols
+        from neurochip.kinds.automaton.playback import play_file as play_symbols
 
         return play_symbols(path, spec, ticks)
-    from neurochip.network.playback import play_file
+    from neurochip.kinds.network.playback import play_file
 
     return play_file(path, spec, ticks)
 

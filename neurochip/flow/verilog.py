@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.files import PathLike
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
-from neurochip.rtl.export import export_top
+from neurochip.toolchain.export import export_top
 
 
 def write_verilog(

@@ -9,18 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.errors import InputError, ToolError
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs, registers
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.errors import InputError, ToolError
+from neurochip.chip_spec.protocol import BODY_BYTES, COMMAND, word_bytes
+from neurochip.chip_spec.registers import Register
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import Payloads, lanes
+from neurochip.golden_model.chain import model_of
 from neurochip.host.image import from_image, to_image, used_spans
 from neurochip.host.link import Link
-from neurochip.rtl.board.protocol import BODY_BYTES, COMMAND, word_bytes
-from neurochip.rtl.bus import registers
-from neurochip.rtl.bus.registers import Register
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.words import Payloads, lanes
 
 _WORDS_PER_FRAME = BODY_BYTES // 4
 _HALF_LOADED = 0xFFFF_FFFF

@@ -2,8 +2,8 @@
 
 import zlib
 
-from neurochip.rtl.board import protocol
-from neurochip.rtl.board.protocol import CRC_BYTES
+from neurochip.chip_spec import protocol
+from neurochip.chip_spec.protocol import CRC_BYTES
 
 _END, _ESCAPE = bytes([protocol.END]), bytes([protocol.ESCAPE])
 _ESCAPED_END = _ESCAPE + bytes([protocol.ESCAPED_END])

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike, reading
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of

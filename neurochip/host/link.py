@@ -10,9 +10,9 @@ from typing import Any
 import serial
 
 from neurochip.boards import FAST_BAUD, SLOW_BAUD
-from neurochip.golden_model.errors import InputError, ToolError
+from neurochip.chip_spec.errors import InputError, ToolError
+from neurochip.chip_spec.protocol import BODY_BYTES, OPENING
 from neurochip.host.framing import Deframer, frame
-from neurochip.rtl.board.protocol import BODY_BYTES, OPENING
 
 _POLL_SECONDS = 0.02
 _LATENCY_SECONDS = 0.1

@@ -10,9 +10,9 @@ from typing import Any
 import matplotlib
 import matplotlib.figure
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.files import PathLike
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike
 
 INK, MUTED, PALE = "#1f2933", "#7b8794", "#d9dee3"
 BLUE, ORANGE, GREEN = "#1f6fb2", "#d9680f", "#2a8a5b"

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
-from neurochip.golden_model import outputs
-from neurochip.golden_model.files import PathLike
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.files import PathLike
 
 if TYPE_CHECKING:
     from neurochip.html.figures import Figure

@@ -3,20 +3,20 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.automaton import AutomatonSpec
-from neurochip.rtl.automaton import contents
+from neurochip.chip_spec.automaton import contents
+from neurochip.chip_spec.automaton.schedule import Schedule, levels
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.automaton.delay_line import DelayLine, blank_entry
 from neurochip.rtl.automaton.ranking import Ranking, Support
-from neurochip.rtl.automaton.schedule import Schedule, levels
 from neurochip.rtl.automaton.sequencer import Sequencer
 from neurochip.rtl.automaton.stages import delayed, exceeds
 from neurochip.rtl.automaton.weights import Weights
 from neurochip.rtl.core import Core
-from neurochip.rtl.prng import xorshift
-from neurochip.rtl.storage import Rows
+from neurochip.rtl.lib.prng import xorshift
+from neurochip.rtl.lib.storage import Rows
 
 MAX_SYMBOLS = 1_024
 MAX_WEIGHT_BITS = 1 << 26

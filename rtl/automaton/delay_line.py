@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 
-from neurochip.golden_model.spec.automaton import AutomatonSpec
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.rtl.automaton.sequencer import Sequencer
-from neurochip.rtl.storage import Registers
+from neurochip.rtl.lib.storage import Registers
 
 
 def blank_entry(automaton: AutomatonSpec) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 
-from neurochip.rtl.automaton.schedule import Schedule, levels, place_registers
+from neurochip.chip_spec.automaton.schedule import Schedule, levels, place_registers
 from neurochip.rtl.automaton.sequencer import Sequencer
 from neurochip.rtl.automaton.stages import delayed, exceeds, tree
 from neurochip.rtl.automaton.weights import Weights

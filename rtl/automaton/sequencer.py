@@ -3,8 +3,8 @@
 from amaranth import Const, Elaboratable, Module, Mux, Signal, Value
 from amaranth.lib import stream
 
-from neurochip.rtl.automaton.schedule import Schedule
-from neurochip.rtl.storage import Registers
+from neurochip.chip_spec.automaton.schedule import Schedule
+from neurochip.rtl.lib.storage import Registers
 
 
 class Sequencer(Elaboratable):

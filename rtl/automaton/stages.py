@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from amaranth import Module, Signal, Value
 
-from neurochip.rtl.logic import registered
+from neurochip.rtl.lib.logic import registered
 
 
 def delayed(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> Value:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 
+from neurochip.chip_spec.automaton.schedule import Schedule, levels
 from neurochip.rtl.automaton.delay_line import DelayLine
-from neurochip.rtl.automaton.schedule import Schedule, levels
 from neurochip.rtl.automaton.sequencer import Sequencer
 from neurochip.rtl.automaton.stages import delayed
-from neurochip.rtl.storage import Ram
+from neurochip.rtl.lib.storage import Ram
 
 _TABLE_BITS = 4  # A function of this many bits is one LUT a bit; an adder takes a carry chain.
 

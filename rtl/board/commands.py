@@ -6,8 +6,8 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
+from neurochip.chip_spec.protocol import COMMAND, word_bytes
 from neurochip.rtl.board.frames import EXCHANGE
-from neurochip.rtl.board.protocol import COMMAND, word_bytes
 from neurochip.rtl.bus.peripheral import Peripheral
 
 

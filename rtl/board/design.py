@@ -4,15 +4,15 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.board import slip, uart
 from neurochip.rtl.board.commands import Commands
 from neurochip.rtl.board.frames import Frames
 from neurochip.rtl.bus.peripheral import Peripheral
 from neurochip.rtl.core import Core
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Design, Verilog, export
+from neurochip.toolchain.export import Design, Verilog, export
 
 
 class BoardDesign(wiring.Component):

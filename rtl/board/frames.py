@@ -7,9 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from neurochip.rtl.board.protocol import BODY_BYTES, CRC_BYTES, HEADER_BYTES, OPENING
+from neurochip.chip_spec.protocol import BODY_BYTES, CRC_BYTES, HEADER_BYTES, OPENING
 from neurochip.rtl.board.slip import TOKEN
-from neurochip.rtl.storage import Ram
+from neurochip.rtl.lib.storage import Ram
 
 EXCHANGE = wiring.Signature(
     {

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.rtl.board.protocol import END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE
+from neurochip.chip_spec.protocol import END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE
 
 TOKEN = data.StructLayout({"byte": 8, "end": 1})
 """A byte of a frame, or the mark between frames."""

@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from neurochip.chip_spec.registers import ADDRESS_BITS
 from neurochip.rtl.bus.peripheral import REQUEST, RESPONSE
-from neurochip.rtl.bus.registers import ADDRESS_BITS
 
 SIGNATURE = wiring.Signature(
     {

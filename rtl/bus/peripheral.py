@@ -15,9 +15,9 @@ from amaranth import (
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.rtl.bus import registers
+from neurochip.chip_spec import registers
+from neurochip.chip_spec.registers import REGISTERS, Register
 from neurochip.rtl.bus.lossless import Lossless
-from neurochip.rtl.bus.registers import REGISTERS, Register
 from neurochip.rtl.core import Core
 
 REQUEST = data.StructLayout({"index": registers.INDEX_BITS, "write": 1, "data": 32})

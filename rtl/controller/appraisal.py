@@ -7,11 +7,11 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 from amaranth.utils import exact_log2
 
-from neurochip.golden_model.spec.controller import FRACTION_BITS
+from neurochip.chip_spec.controller.spec import FRACTION_BITS
 from neurochip.rtl.controller.discount import Discount
 from neurochip.rtl.controller.knowledge import Knowledge
 from neurochip.rtl.controller.sizes import Sizes, look_up
-from neurochip.rtl.logic import registered, select
+from neurochip.rtl.lib.logic import registered, select
 
 _next_stage = partial(registered, reset=True)
 

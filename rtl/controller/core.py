@@ -5,10 +5,10 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
-from neurochip.rtl.controller import packing
+from neurochip.chip_spec.controller import contents as packing
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.controller.appraisal import Appraisal
 from neurochip.rtl.controller.decision import Choice, Survey, draw_output
 from neurochip.rtl.controller.discount import Discount
@@ -16,10 +16,10 @@ from neurochip.rtl.controller.knowledge import Knowledge
 from neurochip.rtl.controller.recognition import Recognition
 from neurochip.rtl.controller.sizes import Sizes, look_up, saturate
 from neurochip.rtl.core import Core
-from neurochip.rtl.logic import select
+from neurochip.rtl.lib.logic import select
+from neurochip.rtl.lib.prng import xorshift
+from neurochip.rtl.lib.storage import Rows
 from neurochip.rtl.network import network_core
-from neurochip.rtl.prng import xorshift
-from neurochip.rtl.storage import Rows
 
 _NOTES = {
     "pulses": "The sensors, a bit each",

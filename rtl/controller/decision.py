@@ -3,11 +3,11 @@
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 
-from neurochip.golden_model.spec.controller import CHANCE_BITS, FRACTION_BITS
+from neurochip.chip_spec.controller.spec import CHANCE_BITS, FRACTION_BITS
 from neurochip.rtl.controller.appraisal import Appraisal
 from neurochip.rtl.controller.sizes import Sizes, look_up
-from neurochip.rtl.logic import select
-from neurochip.rtl.storage import Ram
+from neurochip.rtl.lib.logic import select
+from neurochip.rtl.lib.storage import Ram
 
 
 class Survey:

@@ -8,7 +8,7 @@ from amaranth.lib import data
 
 from neurochip.rtl.controller.sizes import Sizes, look_up
 from neurochip.rtl.core import Core
-from neurochip.rtl.logic import select
+from neurochip.rtl.lib.logic import select
 
 _GROUP_BITS = 4
 _GROUP = 1 << _GROUP_BITS

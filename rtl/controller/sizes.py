@@ -7,8 +7,8 @@ from amaranth import Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import data
 from amaranth.utils import exact_log2
 
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
+from neurochip.chip_spec.spec import Spec
 
 
 class Sizes:

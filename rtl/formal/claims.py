@@ -1,19 +1,19 @@
 """Which claims are made of a spec."""
 
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.automaton import AutomatonCore
+from neurochip.rtl.automaton.claims import RANKING, watch_automaton
 from neurochip.rtl.bus.lossless import full_rate_credits
 from neurochip.rtl.controller import ControllerCore
+from neurochip.rtl.controller import claims as controller
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.formal import controller
-from neurochip.rtl.formal.automaton import RANKING, watch_automaton
 from neurochip.rtl.formal.monitor import Monitor
-from neurochip.rtl.formal.network import watch_folded, watch_parallel
 from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import watch_adapter, watch_streams
+from neurochip.rtl.lib.storage import Ram
+from neurochip.rtl.network.claims import watch_folded, watch_parallel
 from neurochip.rtl.network.folded import FoldedCore
 from neurochip.rtl.network.parallel import ParallelCore
-from neurochip.rtl.storage import Ram
 
 
 def monitors_of(spec: Spec) -> list[Monitor]:

@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal, Value
 
 from neurochip.rtl.formal.monitor import Monitor
-from neurochip.rtl.storage import Ram
+from neurochip.rtl.lib.storage import Ram
 
 
 class OneRow(Elaboratable):

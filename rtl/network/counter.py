@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 from amaranth import Cat, Const, Mux, Value
 
-from neurochip.golden_model.spec.network import NetworkSpec
-from neurochip.golden_model.spec.neuron import Neuron
+from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.spec import NetworkSpec
 
 # The flip-flops of an iCE40 tile share one enable, so a counter should not need a second tile.
 _TILE_BITS = 8

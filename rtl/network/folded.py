@@ -8,16 +8,16 @@ from amaranth.lib import data
 from amaranth.lib.wiring import In
 from amaranth.utils import ceil_log2
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.network.tables import WRITE_BEHIND, Shape, config_words, tables_of
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import Payloads, from_payloads, to_payloads
 from neurochip.rtl.core import Core
+from neurochip.rtl.lib.storage import Ram, Rows
 from neurochip.rtl.network import shared
 from neurochip.rtl.network.folded_neuron import Turn, take_turn
 from neurochip.rtl.network.stages import Staged
 from neurochip.rtl.network.sweep import PAUSE, Sweep
-from neurochip.rtl.network.wiring import WRITE_BEHIND, Shape, config_words, tables_of
-from neurochip.rtl.storage import Ram, Rows
-from neurochip.rtl.words import Payloads, from_payloads, to_payloads
 
 _READ = 2
 _WRITE = _READ + WRITE_BEHIND

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from amaranth import Cat, Const, Module, Mux, Value
 
-from neurochip.rtl.logic import total
+from neurochip.chip_spec.network.tables import Shape
+from neurochip.rtl.lib.logic import total
 from neurochip.rtl.network.stages import Staged
-from neurochip.rtl.network.wiring import Shape
 
 
 @dataclass(frozen=True)

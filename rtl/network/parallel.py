@@ -6,17 +6,17 @@ import numpy as np
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data
 
-from neurochip.golden_model.engine import State
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.neuron import Neuron
+from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.core import Core
-from neurochip.rtl.fanout import delayed_copy
+from neurochip.rtl.lib.fanout import delayed_copy
+from neurochip.rtl.lib.storage import Rows, identifier
 from neurochip.rtl.network import shared
 from neurochip.rtl.network.counter import counter_of
 from neurochip.rtl.network.sums import sums_at_fire
 from neurochip.rtl.network.taps import Taps
-from neurochip.rtl.storage import Rows, identifier
 
 MAX_NEURONS = 16_384
 MAX_TAPS = 1_000_000

@@ -7,7 +7,7 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data
 from numpy.typing import NDArray
 
-from neurochip.golden_model.spec.network import NetworkSpec
+from neurochip.chip_spec.network.spec import NetworkSpec
 
 NOTES = {
     "pulses": "The inputs at this tick, a bit each",

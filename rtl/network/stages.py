@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Module
 
-from neurochip.rtl.logic import registered
+from neurochip.rtl.lib.logic import registered
 
 
 class Staged:

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Signal, Value
 
-from neurochip.golden_model.spec.neuron import Neuron, Synapse
+from neurochip.chip_spec.network.neuron import Neuron, Synapse
 from neurochip.rtl.network.taps import Taps
 from neurochip.rtl.network.threshold import thresholds, window
 

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.rtl.network.wiring import WRITE_BEHIND, Shape
+from neurochip.chip_spec.network.tables import WRITE_BEHIND, Shape
 
 PAUSE = WRITE_BEHIND - 1
 """Idle clocks after the last input, so that the first neuron finds every input in place."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Module, Signal, Value
 
-from neurochip.golden_model.spec.network import NetworkSpec
+from neurochip.chip_spec.network.spec import NetworkSpec
 
 
 class Taps:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from amaranth import Cat, Const, Value
 
-from neurochip.rtl.logic import total
+from neurochip.rtl.lib.logic import total
 
 _SORTED_MAX = 8
 

@@ -6,9 +6,9 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.environment import EnvironmentSpec
+from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
 from neurochip.sim.environments.automata import AutomatonEnv
 from neurochip.sim.environments.own import OwnEnv
 from neurochip.sim.environments.pilot import PilotEnv

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from neurochip.golden_model.spec.environment_automata import AutomatonPlant
+from neurochip.chip_spec.controller.environment_automata import AutomatonPlant
 
 
 class AutomatonEnv(gymnasium.Env[Any, Any]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import Words
+from neurochip.chip_spec.engine import Words
 from neurochip.sim.environments import Environment
 from neurochip.sim.environments.observation import reward_of
 from neurochip.sim.environments.senses import Senses

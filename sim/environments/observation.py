@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from neurochip.golden_model.errors import InputError
+from neurochip.chip_spec.errors import InputError
 
 
 class _Part(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium
 
-from neurochip.golden_model.errors import InputError
+from neurochip.chip_spec.errors import InputError
 
 
 def load_class(name: str) -> Any:

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from neurochip.golden_model.spec.environment import Pilot
+from neurochip.chip_spec.controller.environment import Pilot
 
 # What outputs 0, 1 and 2 (negative thruster, neither, positive thruster) do, in units of thrust.
 _THRUSTERS = {

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import Words
-from neurochip.golden_model.errors import InputError
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.environment import EnvironmentSpec
+from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
 from neurochip.sim.environments.observation import flatten, reward_of
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Watch
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.automaton import AutomatonSpec
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones
 from neurochip.sim.stimulus import Control, Script
 from neurochip.sim.stimulus.encore import encore

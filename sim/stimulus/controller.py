@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.controller import Reason
+from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.cores import core_of
 from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.environments import has_plant, make_environment

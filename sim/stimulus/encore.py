@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.models import model_of
-from neurochip.golden_model.spec import Spec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.coverage import Watch
 from neurochip.sim.stimulus import Control, Preset, Step
 

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.golden_model.engine import State, Words
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.network import NetworkSpec
+from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.stimulus import Control, Preset, Script
 from neurochip.sim.stimulus.encore import encore

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.golden_model.spec import Spec
-from neurochip.golden_model.spec.network import MAX_LEAK_PERIOD, NetworkSpec
-from neurochip.rtl.network.wiring import WRITE_BEHIND, Shape
+from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD, NetworkSpec
+from neurochip.chip_spec.network.tables import WRITE_BEHIND, Shape
+from neurochip.chip_spec.spec import Spec
 
 _LONGEST_COUNT = 31  # A short run gets no further.
 

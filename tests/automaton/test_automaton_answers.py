@@ -10,9 +10,9 @@ import pytest
 from automaton_cases import spec_of
 
 import neurochip
-from neurochip.automaton import corpus
-from neurochip.golden_model.errors import CheckFailed
-from neurochip.golden_model.spec import alphabet
+from neurochip.chip_spec.automaton import alphabet
+from neurochip.chip_spec.errors import CheckFailed
+from neurochip.kinds.automaton import corpus
 
 LETTERS = {"alphabet": "abcdefghijklmnopqrstuvwxyz ", "normalize": True, "delays": 4}
 LOGS = {"alphabet": list(range(1, 41)), "delays": 20, "boundaries": True}

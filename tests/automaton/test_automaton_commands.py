@@ -5,7 +5,7 @@ import pytest
 from automaton_cases import spec_of
 
 import neurochip
-from neurochip.automaton.detection import calibrate
+from neurochip.kinds.automaton.detection import calibrate
 
 
 def write_spec(settings):

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurochip
-from neurochip.automaton import corpus
-from neurochip.automaton.symbols import Codec
-from neurochip.golden_model.spec import alphabet
+from neurochip.chip_spec.automaton import alphabet
+from neurochip.kinds.automaton import corpus
+from neurochip.kinds.automaton.symbols import Codec
 
 
 def read(path, content, **table):

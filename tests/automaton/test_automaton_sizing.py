@@ -3,9 +3,9 @@ import pytest
 from automaton_cases import spec_of
 
 import neurochip
-from neurochip.automaton import capacity, sizing
-from neurochip.automaton.corpus import Corpus
-from neurochip.flow.devices import DEVICES
+from neurochip.kinds.automaton import capacity, sizing
+from neurochip.kinds.automaton.corpus import Corpus
+from neurochip.toolchain.devices import DEVICES
 
 UP5K = DEVICES["ice40-up5k"]
 

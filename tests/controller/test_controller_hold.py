@@ -8,7 +8,7 @@ import pytest
 from controller_specs import long_holds, plain
 
 import neurochip
-from neurochip.golden_model.spec.discount import discount_factors
+from neurochip.chip_spec.controller.discount import discount_factors
 
 FORMAT_1 = Path(__file__).parents[1] / "flow" / "format1"
 A, B = [1, 0, 0], [0, 1, 0]

@@ -7,8 +7,8 @@ import pytest
 from controller_specs import MAZE, plain, random_spec
 
 import neurochip
-from neurochip.rtl.export import export_core
 from neurochip.sim.stimulus.controller import plant_only
+from neurochip.toolchain.export import export_core
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 5, 6, 7])

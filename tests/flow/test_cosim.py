@@ -17,12 +17,12 @@ from samples import SMALL, write_pair
 
 import neurochip
 from neurochip.flow.gate_level import netlist_of
-from neurochip.rtl import cache
-from neurochip.rtl.cache import cached
-from neurochip.rtl.export import Verilog, export_top
-from neurochip.rtl.tools import ToolKilled, run_program
 from neurochip.sim import cocotb_runner, simulators
 from neurochip.sim.stimulus import default_stimulus
+from neurochip.toolchain import cache
+from neurochip.toolchain.cache import cached
+from neurochip.toolchain.export import Verilog, export_top
+from neurochip.toolchain.tools import ToolKilled, run_program
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from samples import SMALL, words_for, write_pair
 
 import neurochip
-from neurochip.flow.devices import DEVICES, Device
-from neurochip.flow.synthesis import route_folder
-from neurochip.rtl.export import export_core
+from neurochip.toolchain.devices import DEVICES, Device
+from neurochip.toolchain.export import export_core
+from neurochip.toolchain.synthesis import route_folder
 
 
 @pytest.mark.parametrize("device", ["ice40-hx8k", "ecp5-45f", "xc7-a35t", "gowin-gw1nr9"])

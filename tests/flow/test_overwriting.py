@@ -14,10 +14,10 @@ import pytest
 
 import neurochip
 from neurochip import InputError
+from neurochip.chip_spec import outputs
+from neurochip.chip_spec.files import read_lines
 from neurochip.cli import cli as commands
 from neurochip.cli.new import EXAMPLES
-from neurochip.golden_model import outputs
-from neurochip.golden_model.files import read_lines
 from neurochip.html.figures import Figure
 
 WORD = EXAMPLES / "word/chip.toml", EXAMPLES / "word/input.txt"

@@ -5,15 +5,14 @@ from amaranth import Cat, Const, Signal
 from samples import SMALL, network, write_pair
 
 import neurochip
-from neurochip.flow import solver
 from neurochip.flow.proof import prove
-from neurochip.rtl import tools
 from neurochip.rtl.automaton import ranking, weights
 from neurochip.rtl.bus import lossless
 from neurochip.rtl.controller import ControllerCore
 from neurochip.rtl.formal.monitor import Monitor
 from neurochip.rtl.network import counter, sums
-from neurochip.rtl.verilog import to_rtlil
+from neurochip.toolchain import solver, tools
+from neurochip.toolchain.verilog import to_rtlil
 
 TINY = [{"name": "n", "train_at": 15, "synapses": [{"from": "a", "stretch": 2}, {"from": "b"}]}]
 

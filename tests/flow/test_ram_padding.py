@@ -9,13 +9,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 import neurochip
+from neurochip.chip_spec.ram_mapping import Geometry
+from neurochip.chip_spec.ram_padding import Padded, blocks_of
 from neurochip.flow.gate_level import netlist_of
-from neurochip.rtl import storage
-from neurochip.rtl.ram_mapping import Geometry
-from neurochip.rtl.ram_padding import Padded, blocks_of
-from neurochip.rtl.storage import Ram
-from neurochip.rtl.tools import run_yosys
-from neurochip.rtl.verilog import to_verilog
+from neurochip.rtl.lib import storage
+from neurochip.rtl.lib.storage import Ram
+from neurochip.toolchain.tools import run_yosys
+from neurochip.toolchain.verilog import to_verilog
 
 
 class LoneRam(wiring.Component):

@@ -12,11 +12,11 @@ from samples import PAIR, SMALL, write_pair
 import neurochip
 from benchmarks.fuzz import damaged_table
 from neurochip.boards.pins import TOP
-from neurochip.flow.synthesis import HARNESS
-from neurochip.golden_model.spec.keywords import taken_as
+from neurochip.chip_spec.keywords import taken_as
 from neurochip.rtl.cores import core_of
 from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
+from neurochip.toolchain.synthesis import HARNESS
 
 
 @pytest.mark.parametrize(

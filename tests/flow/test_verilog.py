@@ -11,10 +11,10 @@ from samples import SMALL, network, words_for, write_pair
 
 import neurochip
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import Verilog, export_core
+from neurochip.rtl.lib.storage import Ram
 from neurochip.rtl.ports import ports_of
-from neurochip.rtl.storage import Ram
-from neurochip.rtl.verilog import to_verilog
+from neurochip.toolchain.export import Verilog, export_core
+from neurochip.toolchain.verilog import to_verilog
 
 
 def test_the_export_is_the_same_from_any_folder_and_names_no_path(tmp_path):

@@ -15,12 +15,12 @@ from cocotbext import axi
 from samples import assert_same
 from tiny_specs import apply, part, steps_of, tiny, words_of
 
-from neurochip.golden_model.models import model_of
+from neurochip.chip_spec import registers
+from neurochip.chip_spec.words import from_integers, to_integers
+from neurochip.golden_model.chain import model_of
 from neurochip.host.image import from_image, to_image
-from neurochip.rtl.bus import registers
 from neurochip.rtl.cores import core_of
 from neurochip.rtl.top import Top
-from neurochip.rtl.words import from_integers, to_integers
 from neurochip.sim.stimulus import Control
 
 CORE, BUS, CORE_CLOCK_PS = json.loads(os.environ["AXI_CASE"])

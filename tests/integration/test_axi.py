@@ -10,10 +10,10 @@ from cocotb_tools.runner import get_runner
 from tiny_specs import CORES, spec_file, tiny
 
 import neurochip
-from neurochip.rtl.bus import registers
+from neurochip.chip_spec import registers
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import export_core, export_top
 from neurochip.sim.cocotb_runner import build
+from neurochip.toolchain.export import export_core, export_top
 
 OWN_CLOCK = {"own_clock": True}
 

@@ -16,9 +16,9 @@ import neurochip
 from neurochip.boards import board_named, gowin
 from neurochip.boards.bitstream import Bitstream, _route, build_bitstream, program
 from neurochip.boards.pins import TOP
-from neurochip.flow.devices import DEVICES
-from neurochip.flow.synthesis import SYNTHESIS
-from neurochip.rtl.tools import run_yosys
+from neurochip.toolchain.devices import DEVICES
+from neurochip.toolchain.synthesis import SYNTHESIS
+from neurochip.toolchain.tools import run_yosys
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ from tiny_specs import AWKWARD, spec_file, tiny, words_of
 
 import neurochip
 from neurochip.bundle.build import build
-from neurochip.flow.devices import DEVICES
-from neurochip.rtl.export import Verilog, export_top
 from neurochip.sim import cosim
+from neurochip.toolchain.devices import DEVICES
+from neurochip.toolchain.export import Verilog, export_top
 
 CASES = {
     "parallel": ("parallel", None),

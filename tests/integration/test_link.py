@@ -10,11 +10,11 @@ from samples import assert_same
 from tiny_specs import part, tiny, words_of
 
 from neurochip import ToolError
-from neurochip.golden_model.models import model_of
+from neurochip.chip_spec.protocol import END
+from neurochip.golden_model.chain import model_of
 from neurochip.host import link
 from neurochip.host.engine import BoardEngine
 from neurochip.host.framing import Deframer, frame
-from neurochip.rtl.board.protocol import END
 from neurochip.sim.virtual_board import CompiledBoard
 
 FAULTS = {

@@ -13,7 +13,7 @@ from samples import assert_same
 from tiny_specs import CORES, apply, part, spec_file, steps_of, table_of, tiny, words_of
 
 import neurochip
-from neurochip.golden_model.models import model_of
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.virtual_board import VirtualBoard
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import tomli_w
 
 import neurochip
-from neurochip.golden_model.models import model_of
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.stimulus import Control, Preset, default_stimulus
 
 AWKWARD = '<script>alert("ы")</script> */ `x` ??/ \\'

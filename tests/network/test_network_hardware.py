@@ -5,8 +5,8 @@ from samples import SMALL, network
 import neurochip
 from benchmarks.random_specs import layer, random_network
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.export import export_core
-from neurochip.rtl.verilog import to_rtlil
+from neurochip.toolchain.export import export_core
+from neurochip.toolchain.verilog import to_rtlil
 
 
 @pytest.mark.parametrize("architecture", ["parallel", "folded"])

@@ -5,7 +5,7 @@ from samples import network
 
 import neurochip
 from benchmarks.random_specs import random_network
-from neurochip.golden_model.models import model_of
+from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.network import Spikes
 
 

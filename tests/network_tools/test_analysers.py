@@ -11,8 +11,8 @@ import neurochip
 from benchmarks.harness import EXAMPLES, example
 from benchmarks.network_patterns import PREDICTED, false_image_times
 from benchmarks.random_specs import random_network
-from neurochip.network import diagrams, recording
-from neurochip.network.reading import read_film
+from neurochip.analysis import diagrams, recording
+from neurochip.formats.reading import read_film
 
 
 def single(name="n", source="a", **keys):

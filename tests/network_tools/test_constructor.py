@@ -5,7 +5,7 @@ import neurochip
 from benchmarks.harness import EXAMPLES
 from benchmarks.network_patterns import Scene, score
 from benchmarks.random_specs import random_network
-from neurochip.network import pulses
+from neurochip.kinds.network.constructor import patterns as pulses
 
 
 @pytest.mark.parametrize(("jitter", "target"), [(0, 99), (1, 98)])

@@ -10,8 +10,8 @@ import soundfile
 
 import neurochip
 from neurochip.exploration.answers import read_labels
-from neurochip.network import table, table_films
-from neurochip.network.table import Table
+from neurochip.formats import table, table_films
+from neurochip.formats.table import Table
 
 HOT = {"column": "temp", "name": "hot", "at_least": 90}
 HEAT = {"levels": [HOT, HOT | {"name": "rise", "pulse": "entering"}]}

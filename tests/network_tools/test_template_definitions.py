@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import neurochip
+from neurochip.chip_spec.network.templates import Succession
+from neurochip.chip_spec.network.templates.windows import with_plain_window
 from neurochip.golden_model import state_file
-from neurochip.golden_model.spec.templates import Succession
-from neurochip.golden_model.spec.templates.windows import with_plain_window
 
 INPUTS, TICKS = "abcd", 120
 RELEASED = Path(__file__).parent / "format1"

@@ -5,7 +5,7 @@ import pytest
 
 import neurochip
 from benchmarks.harness import example
-from neurochip.golden_model.spec.templates import Bank, Layers, Random, Template, library
+from neurochip.chip_spec.network.templates import Bank, Layers, Random, Template, library
 
 
 def build(text, inputs='["a", "b", "c"]'):

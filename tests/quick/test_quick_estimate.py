@@ -8,11 +8,11 @@ import neurochip
 from benchmarks.quick_estimate import TOLERANCE, errors, fit
 from benchmarks.quick_specs import KINDS, sample
 from neurochip.flow import quick
-from neurochip.flow.cells import Resources
 from neurochip.flow.quick.memory import count_ram
 from neurochip.flow.quick.tally import Tally
-from neurochip.rtl.storage import Ram
+from neurochip.rtl.lib.storage import Ram
 from neurochip.rtl.top import Top
+from neurochip.toolchain.cells import Resources
 
 EXAMPLES = Path(neurochip.__file__).parent / "examples"
 

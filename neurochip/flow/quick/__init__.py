@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from neurochip.flow.cells import Resources
-from neurochip.flow.devices import Family
-from neurochip.flow.quick.automaton import count_automaton
+from neurochip.chip_spec.spec import Spec
 from neurochip.flow.quick.bus import count_bus
-from neurochip.flow.quick.controller import count_controller
-from neurochip.flow.quick.folded import count_folded
-from neurochip.flow.quick.parallel import count_parallel
 from neurochip.flow.quick.tally import Tally
-from neurochip.golden_model.spec import Spec
+from neurochip.kinds.automaton.tally import count_automaton
+from neurochip.kinds.controller.tally import count_controller
+from neurochip.kinds.network.tally_folded import count_folded
+from neurochip.kinds.network.tally_parallel import count_parallel
+from neurochip.toolchain.cells import Resources
+from neurochip.toolchain.devices import Family
 
 FAMILIES: tuple[Family, ...] = "ice40", "ecp5"
 COEFFICIENTS = Path(__file__).with_name("coefficients.json")

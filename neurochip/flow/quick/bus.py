@@ -1,8 +1,8 @@
 """The parts of `rtl/bus/` and the state port, around a core that is counted already."""
 
+from neurochip.chip_spec.bus import BusSpec
 from neurochip.flow.quick.memory import count_ram
 from neurochip.flow.quick.tally import Tally, groups, levels
-from neurochip.golden_model.spec.bus import BusSpec
 
 _LANE = 32
 _SHALLOW_CHOICES = 4

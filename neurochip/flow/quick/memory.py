@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from neurochip.flow.devices import NO_LUT_RAM
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.ram_mapping import Geometry
+from neurochip.chip_spec.ram_padding import blocks_of, fill
 from neurochip.flow.quick.tally import Store, Tally, groups, levels, mux_luts
-from neurochip.golden_model.errors import InputError
-from neurochip.rtl.ram_mapping import Geometry
-from neurochip.rtl.ram_padding import blocks_of, fill
+from neurochip.toolchain.devices import NO_LUT_RAM
 
 _LUTS_A_LUT_RAM = 6
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from neurochip.flow.devices import Family
+from neurochip.toolchain.devices import Family
 
 _JOINING_SHARE = 0.4
 

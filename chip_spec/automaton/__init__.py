@@ -1,0 +1,1 @@
+"""The `[automaton]` table and its plan."""

@@ -1,0 +1,198 @@
+"""The `[automaton]` table, and the sizes that follow from it."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
+
+from neurochip.chip_spec.automaton.alphabet import Alphabet, check_alphabet, sample_alphabet
+from neurochip.chip_spec.base import Section, refuse, whole
+from neurochip.chip_spec.errors import InputError
+
+MAX_TAPS = 256
+MAX_REACH = 1_024
+MAX_ROWS = 1 << 22
+MAX_WEIGHT = 65_535
+MAX_WEIGHTS = 1 << 31
+_WHOLE_ROW_SYMBOLS = 64
+_DEFAULT_LANES = 32
+
+
+class Tap(Section):
+    """Reads `span` symbols, the newest `delay` ticks old, and picks a row of weights by them.
+
+    Without `rows` it reads one symbol and has a row for each, as printed. With it, it hashes.
+    """
+
+    delay: Annotated[int, whole(1, MAX_REACH)] = 1
+    span: Annotated[int, whole(1, MAX_REACH)] = 1
+    rows: Annotated[int, whole(2, MAX_ROWS)] | None = None
+
+    @model_validator(mode="after")
+    def _fits_the_history(self) -> Self:
+        if self.span > 1 and self.rows is None:
+            raise refuse("rows", None, "is required when span is over 1, as in rows = 1024")
+        if self.reach > MAX_REACH:
+            raise refuse("span", self.span, f"looks back {self.reach}; the limit is {MAX_REACH:,}")
+        return self
+
+    @property
+    def reach(self) -> int:
+        """The age of the oldest symbol that it reads."""
+        return self.delay + self.span - 1
+
+
+class AutomatonSpec(Section):
+    """A delay-line automaton. With only `alphabet`, `delays` and `weight_max`, the printed one."""
+
+    wiring_only: ClassVar[set[str]] = {"normalize", "false_alarms", "ram", "lanes"}
+
+    normalize: StrictBool = False
+    boundaries: StrictBool = False
+    alphabet: Alphabet
+    delays: Annotated[int, whole(1, MAX_TAPS)] | None = None
+    taps: Annotated[tuple[Tap, ...], Field(max_length=MAX_TAPS)] = ()
+    weight_max: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    rule: Literal["hebbian", "error"] = "hebbian"
+    reward: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    margin: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    age_every: Annotated[int, whole(0, 2**31 - 1)] = 0
+    alarm: Annotated[int, whole(1, 2**31 - 1)] | None = None
+    false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
+    ram: Literal["auto", "block", "lut"] = "auto"
+    lanes: Annotated[int, whole(1, 256)] | None = None
+
+    @field_validator("alphabet", mode="before")
+    @classmethod
+    def _spell_out(cls, value: Any, info: ValidationInfo) -> Alphabet:
+        match value:
+            case {"tokens": str(name)} | {"characters": str(name)} if len(value) == 1:
+                path = Path((info.context or {}).get("folder", ".")) / name
+                try:
+                    found = sample_alphabet(path, tokens="tokens" in value)
+                except InputError as error:
+                    raise ValueError(str(error)) from None
+                value = found if "tokens" in value else _characters(found, info.data)
+        return check_alphabet(value)
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if (self.delays is None) == (not self.taps):
+            raise refuse("delays", self.delays, "give either delays, as in delays = 8, or taps")
+        if self.normalize and not (isinstance(self.alphabet, str) and " " in self.alphabet):
+            raise refuse("normalize", True, "needs an alphabet of characters that has a space")
+        if self.reward > self.weight_max:
+            raise refuse("reward", self.reward, f"must be from 1 to weight_max, {self.weight_max}")
+        if self.rule != "error" and self.margin != 1:
+            raise refuse("margin", self.margin, 'needs rule = "error"')
+        if self.margin > self.score_max:
+            raise refuse(
+                "margin", self.margin, f"must be from 1 to the top score, {self.score_max}"
+            )
+        if self.alarm and self.alarm > self.surprise_max:
+            allowed = f"must be from 1 to the highest surprise, {self.surprise_max}"
+            raise refuse("alarm", self.alarm, allowed)
+        if self.lanes and self.lanes < self.columns and self.lanes.bit_count() > 1:
+            allowed = f"must be a power of two, or {self.columns} for a whole row"
+            raise refuse("lanes", self.lanes, allowed)
+        if self.weight_count > MAX_WEIGHTS:
+            allowed = f"needs {self.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}"
+            raise refuse("", None, f"{allowed}: use fewer taps, or hash them into fewer rows")
+        return self
+
+    @property
+    def symbols(self) -> int:
+        """n, the size of the alphabet. With boundaries, symbol n is the start and end mark."""
+        return self.alphabet if isinstance(self.alphabet, int) else len(self.alphabet)
+
+    @cached_property
+    def symbol_names(self) -> tuple[str, ...]:
+        if isinstance(self.alphabet, int):
+            return tuple(map(str, range(self.alphabet)))
+        return tuple(self.alphabet)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.alphabet, str)
+
+    @property
+    def columns(self) -> int:
+        """Weights in a row: one for each symbol, and one for the end mark."""
+        return self.symbols + self.boundaries
+
+    @property
+    def symbol_bits(self) -> int:
+        return max((self.columns - 1).bit_length(), 1)
+
+    @cached_property
+    def all_taps(self) -> tuple[Tap, ...]:
+        """`taps`, or the printed taps that `delays` stands for."""
+        return self.taps or tuple(Tap(delay=k + 1) for k in range(self.delays or 0))
+
+    @cached_property
+    def tap_rows(self) -> tuple[int, ...]:
+        return tuple(tap.rows or self.columns for tap in self.all_taps)
+
+    @cached_property
+    def hash_keys(self) -> tuple[tuple[int, ...], ...]:
+        """For each tap, a key for each bit that it reads, from the newest symbol's lowest on."""
+        return tuple(
+            _keys(f"{index} {tap.delay} {tap.span}", tap.span * self.symbol_bits, rows)
+            for index, (tap, rows) in enumerate(zip(self.all_taps, self.tap_rows, strict=True))
+        )
+
+    @cached_property
+    def reach(self) -> int:
+        """The length of the history."""
+        return max(tap.reach for tap in self.all_taps)
+
+    @property
+    def weight_bits(self) -> int:
+        return self.weight_max.bit_length()
+
+    @property
+    def weight_count(self) -> int:
+        return sum(self.tap_rows) * self.columns
+
+    @property
+    def score_max(self) -> int:
+        return len(self.all_taps) * self.weight_max
+
+    @property
+    def surprise_max(self) -> int:
+        return self.score_max + self.margin if self.rule == "error" else len(self.all_taps)
+
+    @property
+    def initial_threshold(self) -> int:
+        """`alarm`, or else: one tap has not met the symbol, or a rival outscores it."""
+        return self.alarm or (self.margin + 1 if self.rule == "error" else 1)
+
+    @property
+    def lane_count(self) -> int:
+        """The columns that the hardware scores in one clock."""
+        default = self.columns if self.symbols <= _WHOLE_ROW_SYMBOLS else _DEFAULT_LANES
+        return min(self.lanes or default, self.columns)
+
+    @property
+    def slices(self) -> int:
+        """The clocks that the hardware takes to read a row."""
+        return -(-self.columns // self.lane_count)
+
+
+def _characters(found: list[str], settings: dict[str, Any]) -> str:
+    """The alphabet that lets the sample be read under these settings."""
+    if settings.get("normalize"):
+        found = sorted({" ", *filter(str.isalpha, "".join(found).lower())})
+    elif settings.get("boundaries"):
+        found = [character for character in found if character != "\n"]
+    return "".join(found)
+
+
+def _keys(label: str, count: int, rows: int) -> tuple[int, ...]:
+    """Unit keys first, so that contexts that fit a row number never collide; then random ones."""
+    bits = max((rows - 1).bit_length(), 1)
+    noise = hashlib.shake_128(label.encode()).digest(4 * count)
+    words = (int.from_bytes(noise[4 * k : 4 * k + 4], "little") for k in range(count))
+    return tuple(1 << k if k < bits else 1 + word % (2**bits - 1) for k, word in enumerate(words))

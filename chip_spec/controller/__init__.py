@@ -1,0 +1,1 @@
+"""The `[controller]` and `[environment]` tables, and the controller's plan."""

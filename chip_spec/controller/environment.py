@@ -1,0 +1,128 @@
+"""The `[environment]` table: the plant on the bench. It is data, and names no code to run."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.controller.environment_automata import AutomatonPlant, Moore, RabinScott
+from neurochip.chip_spec.controller.spec import ControllerSpec
+from neurochip.chip_spec.network.inputs import MAX_INPUTS
+from neurochip.chip_spec.network.spec import NetworkSpec
+
+MAX_STEPS = 10**12
+
+Positive = Annotated[float, Field(strict=True, gt=0, le=1e6)]
+Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
+
+
+class Fault(Section):
+    """From step `at` of the run, the thrusters are in this condition."""
+
+    at: Annotated[int, whole(0, MAX_STEPS)]
+    thrusters: Literal["swapped", "weak", "negative_dead", "positive_dead", "sound"]
+
+
+class Pilot(Section):
+    """A satellite turning about one axis. Angles are in degrees and times in seconds."""
+
+    step: Positive = 0.1
+    thrust: Positive = 1.0
+    disturbance: Size = 0.2
+    start_angle: Size = 15.0
+    start_rate: Size = 0.5
+    lost_angle: Positive = 30.0
+    tolerance: Positive = 2.0
+    faults: tuple[Fault, ...] = Field(default=(), max_length=1024)
+
+    @model_validator(mode="after")
+    def _starts_in_view(self) -> Self:
+        if self.start_angle > self.lost_angle:
+            allowed = f"must not exceed lost_angle ({self.lost_angle:g})"
+            raise refuse("start_angle", self.start_angle, allowed)
+        return self
+
+
+class EnvironmentSpec(Section):
+    """At most one plant, and the names under which the sensors see its observation."""
+
+    gymnasium: str | None = None
+    pilot: Pilot | None = None
+    moore: Moore | None = None
+    rabin_scott: RabinScott | None = None
+    options: dict[str, JsonValue] = Field(default={})
+    episode_steps: Annotated[int, whole(1, MAX_STEPS)] | None = None
+    measurements: tuple[Name, ...] = Field(default=(), max_length=MAX_INPUTS)
+    plane: tuple[Name, ...] | None = Field(default=None, min_length=2, max_length=2)
+    digits: tuple[Annotated[int, whole(1, 1 << 30)], ...] = Field(default=(), max_length=32)
+
+    @field_validator("gymnasium")
+    @classmethod
+    def _imports_nothing(cls, name: str | None) -> str | None:
+        # Gymnasium would import whatever stands before a colon.
+        if name is not None and not re.fullmatch(r"([\w-]+/)?[\w.-]+", name):
+            raise ValueError(
+                "must be a registered id such as CartPole-v1. A spec never imports code: "
+                "give your own class with --environment FILE.py:CLASS, or pass it in Python"
+            )
+        return name
+
+    @model_validator(mode="after")
+    def _one_plant(self) -> Self:
+        kinds = "gymnasium", "pilot", "moore", "rabin_scott"
+        given = [kind for kind in kinds if getattr(self, kind) is not None]
+        if len(given) > 1:
+            raise refuse("", None, f"has both {given[0]} and {given[1]}; keep one")
+        if given and not self.gymnasium:
+            for key in "options", "measurements", "digits":
+                if getattr(self, key):
+                    raise refuse(key, None, f"does not apply to {given[0]}")
+        for key in self.options.keys() & {"id", "render_mode", "max_episode_steps"}:
+            raise refuse(f"options.{key}", None, "is not allowed; for a limit, set episode_steps")
+        if len(set(self.measurements)) < len(self.measurements):
+            raise refuse("measurements", self.measurements, "names one twice")
+        if math.prod(self.digits) > 1 << 53:
+            raise refuse("digits", self.digits, "must have a product of at most 2^53")
+        return self
+
+    @property
+    def automaton(self) -> AutomatonPlant | None:
+        return self.moore or self.rabin_scott
+
+    def measurement_names(self, network: NetworkSpec) -> tuple[str, ...]:
+        """A name for each number of an observation. By default, what the network reads."""
+        if self.automaton:
+            return self.automaton.signals
+        if self.pilot:
+            return "angle", "rate"
+        return self.measurements or tuple(dict.fromkeys(column for _, column in _reads(network)))
+
+    def check_against(self, controller: ControllerSpec, network: NetworkSpec) -> None:
+        """Refuse a controller that the plant cannot serve. Keys count from the top of the spec."""
+        outputs = len(self.automaton.inputs) if self.automaton else 3 if self.pilot else None
+        if outputs is not None and controller.output_count > outputs:
+            used = f"uses output {controller.output_count - 1}"
+            raise refuse("controller.actions", None, f"{used}; the plant has 0 to {outputs - 1}")
+        names = dict.fromkeys(self.measurement_names(network))
+        plotted = [("environment.plane", name) for name in self.plane or ()]
+        for key, column in [*_reads(network), *plotted]:
+            if column not in names:
+                hint = suggest(column, names)
+                raise refuse(key, column, f"is no measurement of the environment; {hint}")
+        for index, level in enumerate(network.levels):
+            if level.pulse != "while":
+                allowed = 'must be "while": a controller senses states, and neurons find changes'
+                raise refuse(f"network.levels[{index}].pulse", level.pulse, allowed)
+
+
+def _reads(network: NetworkSpec) -> Iterator[tuple[str, str]]:
+    """The key and the measurement of each level, then of each input that is a plain bit."""
+    for index, level in enumerate(network.levels):
+        yield f"network.levels[{index}].column", level.column
+    sensed = {name for level in network.levels for name in level.ranges}
+    for index, name in enumerate(network.inputs):
+        if name not in sensed:
+            yield f"network.inputs[{index}]", name

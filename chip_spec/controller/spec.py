@@ -1,0 +1,255 @@
+"""The `[controller]` table: actions, innate weights, the knowledge base and the decision."""
+
+import enum
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.controller.discount import Factor, discount_factors
+from neurochip.chip_spec.network.spec import NetworkSpec
+
+MAX_IMAGES = 16_384
+MAX_ACTIONS = 64
+MAX_OUTPUTS = 256
+MAX_PATTERNS = 1024
+MAX_TICKS = 64
+MAX_LATER_IMAGES = 1 << 24
+FRACTION_BITS = 8
+"""Weights have this many bits below one unit of sensed reward."""
+KEPT_FRACTION_BITS = 4
+"""The gain of a hold is discounted, so it has a fraction. An outcome keeps this much of it."""
+CHANCE_BITS = 12
+"""The width of each of the two random draws: whether to explore, and which output."""
+
+Worth = Annotated[float, Field(strict=True, ge=-1e12, le=1e12)]
+"""An amount in the environment's own units of reward."""
+Outputs = Annotated[tuple[Annotated[int, whole(0, MAX_OUTPUTS - 1)], ...], Field(min_length=1)]
+
+
+class Reason(enum.IntEnum):
+    """Why a result has the action that it has."""
+
+    HELD = 0
+    WEIGHED = 1
+    RANDOM = 2
+    LAW = 3
+    ENDED = 4
+
+
+class ControllerSpec(Section):
+    """An adaptive controller. Its images are the outputs of the spec's network."""
+
+    actions: dict[Name, Outputs] = Field(min_length=2, max_length=MAX_ACTIONS)
+    innate: dict[Name, Worth] = Field(default={}, max_length=MAX_PATTERNS)
+    law: dict[Name, Name] = Field(default={}, max_length=MAX_PATTERNS)
+    ticks: Annotated[int, whole(1, MAX_TICKS)] | None = None
+    images_at_once: Annotated[int, whole(1, 16)] = 4
+    memory: Annotated[int, whole(1, 1024)] = 32
+    reliable: Annotated[int, whole(1, 1024)] = 4
+    hold: Annotated[int, whole(1, 65_535)] = 1
+    horizon: Annotated[int, whole(1, 4096)] = 32
+    look_ahead: Annotated[int, whole(0, MAX_IMAGES)] = 4
+    decision_time: tuple[Worth, ...] = Field(default=(), max_length=15)
+    hope: Worth | None = None
+    curiosity: Worth = Field(default=0.0, ge=0)
+    explore: float = Field(default=0.0, ge=0, le=1, strict=True)
+    reward_scale: float = Field(default=64.0, ge=1e-9, le=1e9, strict=True)
+    reward_bits: Annotated[int, whole(2, 20)] = 16
+
+    wiring_only: ClassVar[set[str]] = {
+        *("law", "reliable", "look_ahead", "decision_time", "hope", "curiosity", "explore")
+    }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_memory_is_reliable(cls, table: Any) -> Any:
+        if isinstance(table, dict) and type(memory := table.get("memory")) is int:
+            return {"reliable": memory} | table if memory in (1, 2) else table
+        return table
+
+    @field_validator("actions", mode="before")
+    @classmethod
+    def _as_classes(cls, actions: Any) -> Any:
+        if type(actions) is int and 2 <= actions <= MAX_ACTIONS:
+            actions = [str(output) for output in range(actions)]
+        if isinstance(actions, dict):
+            return {name: [v] if type(v) is int else v for name, v in actions.items()}
+        if not isinstance(actions, list | tuple) or not all(isinstance(a, str) for a in actions):
+            raise ValueError(
+                f"must be a number from 2 to {MAX_ACTIONS}, a list of names, "
+                "or a table from each name to its outputs"
+            )
+        if len(set(actions)) < len(actions):
+            raise ValueError("names an action twice")
+        return {name: [output] for output, name in enumerate(actions)}
+
+    @field_validator("actions")
+    @classmethod
+    def _disjoint(cls, actions: dict[str, Outputs]) -> dict[str, Outputs]:
+        outputs = sorted(output for members in actions.values() for output in members)
+        for first, second in pairwise(outputs):
+            if first == second:
+                raise ValueError(f"output {first} is listed twice; each belongs to one action")
+        return actions
+
+    @field_validator("images_at_once", "memory", "horizon")
+    @classmethod
+    def _power_of_two(cls, value: int) -> int:
+        if value & (value - 1):
+            above = 1 << value.bit_length()
+            raise ValueError(f"must be a power of two, such as {above // 2} or {above}")
+        return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reliable > self.memory:
+            raise refuse("reliable", self.reliable, f"must not exceed memory ({self.memory})")
+        if any(later < earlier for earlier, later in pairwise(self.decision_time)):
+            raise refuse("decision_time", self.decision_time, "must not fall from entry to entry")
+        for pattern, action in self.law.items():
+            if action not in self.actions:
+                hint = suggest(action, self.actions)
+                raise refuse(f"law.{pattern}", action, f"is no action; {hint}")
+        for pattern, worth in self.innate.items():
+            self._check_worth(f"innate.{pattern}", worth, 1)
+            if worth and not self.sensed(worth):
+                raise refuse(f"innate.{pattern}", worth, "rounds to 0; raise reward_scale")
+        self._check_worth("curiosity", self.curiosity, 1)
+        self._check_worth("hope", self.hope or 0, self.horizon)
+        for worth in self.decision_time:
+            self._check_worth("decision_time", worth, self.horizon)
+        return self
+
+    def _check_worth(self, key: str, worth: float, steps: int) -> None:
+        limit = self.largest_reward * steps
+        if abs(worth) > limit:
+            hint = "raise reward_bits or lower reward_scale"
+            raise refuse(key, worth, f"must be within ±{limit:g}; for more, {hint}")
+
+    def check_against(self, network: NetworkSpec) -> None:
+        """Refuse what does not suit the network. Keys count from the top of the spec."""
+        images = network.output_names
+        if len(images) > MAX_IMAGES:
+            limit = f"a controller takes up to {MAX_IMAGES:,} images, not {len(images):,}"
+            raise refuse("network.outputs", None, limit)
+        size = (len(images) + 1) * len(self.actions) * self.memory * self.images_at_once
+        if size > MAX_LATER_IMAGES:
+            product = f"images × actions × memory × images_at_once is {size:,}"
+            raise refuse("controller", None, f"{product}; the limit is {MAX_LATER_IMAGES:,}")
+        for key, table in ("innate", self.innate), ("law", self.law):
+            for pattern in table:
+                if not _matches(pattern, images):
+                    hint = suggest(pattern, images)
+                    raise refuse(f"controller.{key}.{pattern}", None, f"matches no image; {hint}")
+        in_order = list(network.output_neurons) == sorted(network.output_neurons)
+        if network.architecture == "folded" and not in_order:
+            allowed = "a folded network gives a controller its images in the order of its neurons"
+            raise refuse("network.outputs", None, f"{allowed}; list them so")
+        self.recognition_ticks(network)
+
+    def recognition_ticks(self, network: NetworkSpec) -> int:
+        """Network ticks in one step: by default, enough to reach the highest image."""
+        if self.ticks:
+            return self.ticks
+        reads = {
+            neuron.name: {synapse.source for synapse in neuron.synapses} | {neuron.gate or ""}
+            for neuron in network.neurons
+        }
+        depth: dict[str, int] = {}
+        try:
+            for name in TopologicalSorter(reads).static_order():
+                depth[name] = max((depth[source] + 1 for source in reads.get(name, ())), default=0)
+        except CycleError:
+            raise refuse("controller.ticks", None, "is required: the network has a loop") from None
+        if (deepest := max(depth[name] for name in network.output_names)) > MAX_TICKS:
+            raise refuse("controller.ticks", None, f"is required past {MAX_TICKS} layers")
+        return deepest
+
+    def innate_weights(self, images: Sequence[str]) -> list[int]:
+        """Each image's innate weight as sensed reward. The last entry that matches counts."""
+        return _assign({key: self.sensed(worth) for key, worth in self.innate.items()}, images, 0)
+
+    def law_actions(self, images: Sequence[str]) -> list[int]:
+        """The action that the known law takes under each image, or -1."""
+        actions = list(self.actions)
+        return _assign({key: actions.index(name) for key, name in self.law.items()}, images, -1)
+
+    def sensed(self, reward: float) -> int:
+        """A reward as the integer that the core takes."""
+        return round(reward * self.reward_scale)
+
+    def as_weight(self, worth: float) -> int:
+        return round(worth * self.weight_scale)
+
+    def memory_key(self) -> dict[str, Any]:
+        # A table compares equal in any order, but a state numbers the actions.
+        return super().memory_key() | {"actions": [list(c) for c in self.actions.values()]}
+
+    @property
+    def largest_reward(self) -> float:
+        return ((1 << (self.reward_bits - 1)) - 1) / self.reward_scale
+
+    @property
+    def weight_scale(self) -> float:
+        """The weight that stands for one unit of the environment's reward."""
+        return self.reward_scale * (1 << FRACTION_BITS)
+
+    @property
+    def weight_bits(self) -> int:
+        """Room for the largest gain and curiosity over the horizon: no weight can overflow."""
+        return self.reward_bits + FRACTION_BITS + self.horizon.bit_length()
+
+    @property
+    def gain_bits(self) -> int:
+        """Room for the whole part of what one hold can gather, discounted."""
+        return self.reward_bits + (min(self.hold, self.horizon) - 1).bit_length()
+
+    @property
+    def step_bits(self) -> int:
+        """Room for the steps of a hold after its first."""
+        return (self.hold - 1).bit_length()
+
+    @property
+    def discount(self) -> tuple[Factor, ...]:
+        return discount_factors(self.horizon, self.step_bits)
+
+    @property
+    def hope_weight(self) -> int:
+        """The promise of an untried action. By default, a reward of 1 throughout the horizon."""
+        default = self.horizon * min(1, self.largest_reward)
+        return self.as_weight(default if self.hope is None else self.hope)
+
+    @property
+    def explore_chances(self) -> int:
+        """How many of the `CHANCE_BITS` draws lead to a random action."""
+        return max(round(self.explore * (1 << CHANCE_BITS)), int(self.explore > 0))
+
+    @property
+    def output_count(self) -> int:
+        return 1 + max(max(outputs) for outputs in self.actions.values())
+
+    @property
+    def quality_needed(self) -> list[int]:
+        """The quality at which the second, third, ... image is weighed too."""
+        given = [self.as_weight(worth) for worth in self.decision_time]
+        return (given + given[-1:] * self.images_at_once)[: self.images_at_once - 1]
+
+
+def _matches(pattern: str, images: Sequence[str]) -> list[int]:
+    """The image of that name, or else those that the shell-style pattern matches."""
+    if pattern in images:
+        return [images.index(pattern)]
+    return [index for index, image in enumerate(images) if fnmatchcase(image, pattern)]
+
+
+def _assign(table: dict[str, int], images: Sequence[str], default: int) -> list[int]:
+    values = [default] * len(images)
+    for pattern, value in table.items():
+        for index in _matches(pattern, images):
+            values[index] = value
+    return values

@@ -1,0 +1,1 @@
+"""The `[network]` table and its plans."""

@@ -1,0 +1,153 @@
+"""The `[network]` table: inputs, neurons, and how they become hardware."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, ModelWrapValidatorHandler, StrictBool, model_validator
+
+from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.network.formulas import Compiler
+from neurochip.chip_spec.network.inputs import InputSpec
+from neurochip.chip_spec.network.neuron import (
+    MAX_COUNT,
+    MAX_DELAY,
+    MAX_STRETCH,
+    MAX_SYNAPSES,
+    Neuron,
+)
+from neurochip.chip_spec.network.templates.custom import Customs
+from neurochip.chip_spec.network.templates.expansion import Expansion
+from neurochip.chip_spec.network.templates.library import MAX_NEURONS
+
+MAX_LEAK_PERIOD = 2**24
+MAX_HISTORY_TICKS = 2**25
+_SPENT = ("defaults", "templates", "formulas")
+
+
+class Capacity(Section):
+    """Room that a folded core keeps for other networks, beyond what this one needs."""
+
+    neurons: Annotated[int, whole(1, MAX_NEURONS)] = 1
+    synapses: Annotated[int, whole(1, MAX_SYNAPSES)] = 1
+    delay: Annotated[int, whole(0, MAX_DELAY)] = 0
+    stretch: Annotated[int, whole(1, MAX_STRETCH)] = 1
+    count: Annotated[int, whole(0, MAX_COUNT)] = 0
+    profiles: Annotated[int, whole(1, 1024)] = 1
+    leak_period: Annotated[int, whole(0, MAX_LEAK_PERIOD)] = 0
+    gates: StrictBool = False
+
+
+class NetworkSpec(InputSpec):
+    """A network of neurons. Sources are numbered inputs first, then neurons.
+
+    `defaults`, `templates` and `formulas` are spent on loading: `neurons` holds plain neurons.
+    """
+
+    neurons: tuple[Neuron, ...] = Field(min_length=1, max_length=MAX_NEURONS)
+    outputs: tuple[Name, ...] | None = Field(default=None, min_length=1)
+    leak_period: Annotated[int, whole(0, MAX_LEAK_PERIOD)] = 0
+    architecture: Literal["parallel", "folded"] = "parallel"
+    capacity: Capacity | None = None
+
+    wiring_only: ClassVar[set[str]] = {
+        "outputs",
+        "architecture",
+        "capacity",
+        "sound",
+        "levels",
+        "time_column",
+        "tick_length",
+    }
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [*super().known_keys(), *_SPENT]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _expand(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(table, dict) or table.keys() - cls.known_keys():
+            return validate(table)
+        entries = table.get("neurons", [] if "formulas" in table else None)
+        if not isinstance(entries, list | tuple):
+            return validate({key: table[key] for key in table if key not in _SPENT})
+        given = {key: table[key] for key in InputSpec.known_keys() if key in table}
+        expansion = Expansion(InputSpec.model_validate(given), Customs(table.get("templates", {})))
+        expansion.expand(entries, table.get("defaults", {}))
+        if "formulas" in table:
+            Compiler(expansion).compile(table["formulas"])
+        plain = {key: table[key] for key in table if key not in _SPENT}
+        plain["neurons"] = expansion.neurons
+        if isinstance(table.get("outputs"), list | tuple):
+            plain["outputs"] = expansion.members(table["outputs"])
+        elif expansion.workings and table.get("outputs") is None:
+            names = (neuron.name for neuron in expansion.neurons)
+            plain["outputs"] = [name for name in names if name not in expansion.workings]
+        network = validate(plain)
+        network._check_names(expansion)
+        return network
+
+    def _check_names(self, expansion: Expansion) -> None:
+        for index, name in enumerate(self.sources):
+            if (later := self.source_index[name]) != index:
+                key = f"{expansion.places[later - len(self.inputs)]}.name"
+                raise refuse(key, name, "is used twice; every input and neuron needs its own name")
+        for place, key, name in self._unknown_sources(expansion.places):
+            key = expansion.mentions.get((place, name), f"{place}.{key}")
+            raise refuse(key, name, f"is no input or neuron; {suggest(name, self.sources)}")
+        unlisted = set(self.sources[len(self.inputs) :])
+        for index, name in enumerate(self.outputs or ()):
+            if name not in unlisted:
+                hint = suggest(name, sorted(unlisted))
+                raise refuse(f"outputs[{index}]", name, f"must be a neuron, listed once; {hint}")
+            unlisted.remove(name)
+
+    @model_validator(mode="after")
+    def _histories_fit(self) -> Self:
+        if (ticks := sum(self.history_depths)) > MAX_HISTORY_TICKS:
+            raise refuse(
+                "neurons",
+                None,
+                f"their sources' histories add up to {ticks:,} ticks, and the limit is "
+                f"{MAX_HISTORY_TICKS:,}; shorten the delays and stretches",
+            )
+        return self
+
+    def _unknown_sources(self, places: list[str]) -> Iterator[tuple[str, str, str]]:
+        known = self.source_index
+        for place, neuron in zip(places, self.neurons, strict=True):
+            if neuron.gate is not None and neuron.gate not in known:
+                yield place, "gate", neuron.gate
+            for s, synapse in enumerate(neuron.synapses):
+                if synapse.source not in known:
+                    yield place, f"synapses[{s}].from", synapse.source
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return (*self.inputs, *(neuron.name for neuron in self.neurons))
+
+    @cached_property
+    def source_index(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.sources)}
+
+    @cached_property
+    def output_names(self) -> tuple[str, ...]:
+        return self.outputs or self.sources[len(self.inputs) :]
+
+    @cached_property
+    def output_neurons(self) -> tuple[int, ...]:
+        """The index in `neurons` of each output."""
+        return tuple(self.source_index[name] - len(self.inputs) for name in self.output_names)
+
+    @cached_property
+    def history_depths(self) -> tuple[int, ...]:
+        """For each source, how many ticks of it some synapse or gate reads."""
+        depths = dict.fromkeys(self.sources, 0)
+        for neuron in self.neurons:
+            if neuron.gate is not None:
+                depths[neuron.gate] = max(depths[neuron.gate], 1)
+            for synapse in neuron.synapses:
+                reach = synapse.delay + synapse.stretch
+                depths[synapse.source] = max(depths[synapse.source], reach)
+        return tuple(depths.values())

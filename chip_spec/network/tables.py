@@ -1,0 +1,186 @@
+"""A network as data for the folded core: the core's shape, and the tables that fill it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from amaranth.lib import data
+from amaranth.utils import ceil_log2
+
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.spec import Capacity, NetworkSpec
+from neurochip.rtl.lib.storage import Rows
+
+MAX_PROFILES = 1024
+MAX_RAM_BITS = 1 << 26
+TABLES = ("wiring", "profiles", "settings")
+
+WRITE_BEHIND = 6
+"""A neuron's new history is written while the neuron this many places on reads its sources."""
+
+Profile = tuple[tuple[int, ...], int, str, str]
+
+
+def _profile(neuron: Neuron) -> Profile:
+    return neuron.need, neuron.train_at, neuron.on_fire, neuron.output
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that the logic depends on. Networks of one shape differ only in their tables."""
+
+    inputs: int
+    neurons: int
+    synapses: int
+    delay_bits: int
+    stretch_bits: int
+    count_bits: int
+    profile_bits: int
+    leak_bits: int
+    gates: bool
+
+    @classmethod
+    def of(cls, network: NetworkSpec) -> "Shape":
+        """What the network needs or its `capacity` asks for, rounded up to whole fields."""
+        room, neurons = network.capacity or Capacity(), network.neurons
+        synapses = [synapse for neuron in neurons for synapse in neuron.synapses]
+        profiles = len(set(map(_profile, neurons)))
+        if profiles > MAX_PROFILES:
+            raise InputError(
+                f"a folded network may have {MAX_PROFILES:,} different combinations of need, "
+                f"train_at, on_fire and output, not {profiles:,}"
+            )
+        shape = cls(
+            inputs=len(network.inputs),
+            neurons=max(room.neurons, len(neurons)),
+            synapses=max(room.synapses, *(len(neuron.synapses) for neuron in neurons)),
+            delay_bits=max(room.delay, *(s.delay for s in synapses)).bit_length(),
+            stretch_bits=ceil_log2(max(room.stretch, *(s.stretch for s in synapses))),
+            count_bits=max(1, room.count, *(n.count_max for n in neurons)).bit_length(),
+            profile_bits=ceil_log2(max(4, room.profiles, profiles)),
+            leak_bits=max(room.leak_period, network.leak_period).bit_length(),
+            gates=room.gates or any(neuron.gate for neuron in neurons),
+        )
+        bits = shape.slots * (shape.wiring.size + shape.history_bits * (shape.synapses + 1))
+        if bits > MAX_RAM_BITS:
+            raise InputError(
+                f"folded, this network takes {bits >> 20} Mbit of RAM, and the limit is "
+                f"{MAX_RAM_BITS >> 20}; use fewer neurons or synapses, or shorter delays"
+            )
+        return shape
+
+    @property
+    def slots(self) -> int:
+        """Every source has a row in each RAM: the inputs first, then the neurons."""
+        return self.inputs + self.neurons
+
+    @property
+    def longest_stretch(self) -> int:
+        return 1 << self.stretch_bits
+
+    @property
+    def history_bits(self) -> int:
+        return (1 << self.delay_bits) + self.longest_stretch
+
+    @property
+    def recovery(self) -> int:
+        """Every neuron's recovery counts down from here, so that it needs no place in a profile."""
+        return max(self.longest_stretch - 1, 1)
+
+    @cached_property
+    def synapse(self) -> data.StructLayout:
+        """`lag` is the delay, plus 1 if the source has had its turn when this neuron reads it."""
+        fields = {"source": ceil_log2(self.slots), "lag": self.delay_bits + 1}
+        return data.StructLayout(fields | {"extra": self.stretch_bits, "used": 1, "invert": 1})
+
+    @cached_property
+    def wiring(self) -> data.StructLayout:
+        """A row of the `wiring` table."""
+        gate = data.StructLayout({"source": ceil_log2(self.slots), "lag": 1, "used": 1})
+        fields = {"synapses": data.ArrayLayout(self.synapse, self.synapses)}
+        gates = {"gates": data.ArrayLayout(gate, int(self.gates))}
+        return data.StructLayout(fields | gates | {"profile": self.profile_bits, "is_output": 1})
+
+    @cached_property
+    def profile(self) -> data.StructLayout:
+        """A row of `profiles`. `suffices_from[k]` is the least count at which k + 1 windows do."""
+        return data.StructLayout(
+            {
+                "suffices_from": data.ArrayLayout(self.count_bits + 1, self.synapses),
+                "train_at": self.count_bits,
+                "count_max": self.count_bits,
+                "clears": 1,
+                "shows_formed": 1,
+            }
+        )
+
+    @cached_property
+    def config(self) -> data.StructLayout:
+        """A word that replaces one row of one of `TABLES`."""
+        width = max(self.wiring.size, self.profile.size, self.leak_bits)
+        row = max(ceil_log2(self.slots), self.profile_bits)
+        return data.StructLayout({"data": width, "row": row, "table": 2})
+
+
+def tables_of(network: NetworkSpec, shape: Shape) -> Rows:
+    """The rows of each of `TABLES`. A spare neuron has no synapse in use, so it stays silent."""
+    profiles: dict[Profile, int] = {}
+    profile_rows = [0] * (1 << shape.profile_bits)
+    wiring = [0] * shape.slots
+    outputs = set(network.output_neurons)
+    for index, neuron in enumerate(network.neurons):
+        if (key := _profile(neuron)) not in profiles:
+            profile_rows[len(profiles)] = _profile_row(neuron, shape)
+            profiles[key] = len(profiles)
+        slot = shape.inputs + index
+        fields = _connections(neuron, slot, network, shape)
+        fields |= {"profile": profiles[key], "is_output": index in outputs}
+        wiring[slot] = _bits(shape.wiring, fields)
+    return {"wiring": wiring, "profiles": profile_rows, "settings": [network.leak_period]}
+
+
+def config_words(tables: Rows, shape: Shape) -> list[int]:
+    """The `config` words that load `tables`."""
+    return [
+        _bits(shape.config, {"data": value, "row": row, "table": number})
+        for number, name in enumerate(TABLES)
+        for row, value in enumerate(tables[name])
+    ]
+
+
+def _connections(neuron: Neuron, slot: int, network: NetworkSpec, shape: Shape) -> dict[str, Any]:
+    def reading(name: str, delay: int) -> dict[str, int]:
+        source = network.source_index[name]
+        moved_on = shape.inputs <= source <= slot - WRITE_BEHIND
+        return {"source": source, "lag": delay + moved_on, "used": 1}
+
+    synapses = [
+        reading(s.source, s.delay) | {"extra": s.stretch - 1, "invert": s.invert}
+        for s in neuron.synapses
+    ]
+    return {"synapses": synapses, "gates": [reading(neuron.gate, 0)] if neuron.gate else []}
+
+
+def _profile_row(neuron: Neuron, shape: Shape) -> int:
+    never = 1 << shape.count_bits
+    fields = {
+        "suffices_from": [
+            next((count for count, need in enumerate(neuron.need) if need <= windows), never)
+            for windows in range(1, shape.synapses + 1)
+        ],
+        "train_at": neuron.train_at,
+        "count_max": neuron.count_max,
+        "clears": neuron.on_fire == "clear",
+        "shows_formed": neuron.output == "formed",
+    }
+    return _bits(shape.profile, fields)
+
+
+def _bits(layout: Any, value: Any) -> int:
+    """As `layout.const(value).as_bits()`, which would take seconds over thousands of rows."""
+    if isinstance(value, dict):
+        return sum(_bits(layout[k].shape, v) << layout[k].offset for k, v in value.items())
+    if isinstance(value, list):
+        return _bits(layout, dict(enumerate(value)))
+    return int(value)

@@ -1,0 +1,1 @@
+"""What a network has learned, as data, figures and reports."""

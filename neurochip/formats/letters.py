@@ -1,0 +1,90 @@
+"""Text to pulses: a character a tick, on the input that has it for a name."""
+
+import unicodedata
+from collections import Counter, deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike, read_lines, reading
+from neurochip.chip_spec.network.inputs import InputSpec
+from neurochip.formats.columns import Names
+from neurochip.formats.film import Chunk
+
+SPACE = "space"
+"""The name of the input, if there is one, that pulses between words and at both ends."""
+
+_BLOCK_CHARACTERS = 1 << 18
+_SILENT, _GAP = -1, -2
+
+
+def text_blocks(path: PathLike) -> Iterator[str]:
+    """A text with its accents composed, in pieces of bounded size however long its lines are."""
+    with reading(path), Path(path).open(encoding="utf-8-sig") as file:
+        held = ""
+        while block := _read(file, path):
+            text = unicodedata.normalize("NFC", held + block)
+            held = text[-1]  # The next block may start with its accent.
+            yield text[:-1]
+        yield held
+
+
+def _read(file: TextIO, path: PathLike) -> str:
+    try:
+        return file.read(_BLOCK_CHARACTERS)
+    except UnicodeDecodeError:
+        deque(read_lines(path), 0)  # Names the line.
+        raise
+
+
+def letter_chunks(path: PathLike, spec: InputSpec) -> Iterator[Chunk]:
+    """Other letters and digits are silent ticks. A run of anything else is one tick of `space`."""
+    inputs = Names(spec.inputs)
+    space = inputs.get(SPACE, _SILENT)
+
+    def code(character: str) -> int:
+        index = inputs.find(character)
+        return (_SILENT if character.isalnum() else _GAP) if index is None else index
+
+    start, after_gap = 0, space == _SILENT  # Only a `space` input makes a tick before the text.
+    seen: Counter[str] = Counter()
+    for text in _between_spaces(text_blocks(path)):
+        points, which = np.unique(
+            np.frombuffer(text.encode("utf-32-le"), "<u4"), return_inverse=True
+        )
+        seen.update(dict(zip(map(chr, points), np.bincount(which).tolist(), strict=True)))
+        codes = np.array([code(chr(point)) for point in points], np.int64)[which]
+        gaps = np.r_[after_gap, codes == _GAP]
+        codes, after_gap = codes[~(gaps[1:] & gaps[:-1])], gaps[-1]
+        codes[codes == _GAP] = space
+        ticks = np.flatnonzero(codes >= 0)
+        yield start + ticks, codes[ticks], start + len(codes)
+        start += len(codes)
+    _check_alphabet(path, seen, inputs)
+
+
+def _check_alphabet(path: PathLike, seen: Counter[str], inputs: Names) -> None:
+    """A network may watch for a few letters of a script, but it is deaf to any other script."""
+    scripts = {_script(name) for name in inputs if len(name) == 1}
+    unknown = [c for c, _ in seen.most_common() if c.isalnum() and inputs.find(c) is None]
+    heard = sum(n for c, n in seen.items() if inputs.find(c) is not None)
+    outside = [c for c in unknown if not heard or _script(c) not in scripts]
+    share = sum(seen[c] for c in outside) / max(1, heard + sum(seen[c] for c in unknown))
+    if share > 0.5:
+        raise InputError(
+            f"{path}: {share:.0%} of the text is outside the alphabet of the spec's inputs, "
+            f"most often {', '.join(outside[:5])}"
+        )
+
+
+def _script(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]
+
+
+def _between_spaces(blocks: Iterator[str]) -> Iterator[str]:
+    yield " "
+    yield from blocks
+    yield " "

@@ -1,0 +1,72 @@
+"""From a file or an object of any kind that a network takes to a `Film`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.network.inputs import InputSpec
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
+from neurochip.formats.film import EventFilm, Film, RasterFilm
+from neurochip.formats.frames import Frame, as_frame
+from neurochip.formats.letters import letter_chunks
+from neurochip.formats.sources import Source, as_source
+from neurochip.formats.table import Table
+from neurochip.formats.table_films import assume_header, is_tabular, layout_of, table_chunks
+
+FilmLike = Film | PathLike | ArrayLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def network_of(spec: Spec) -> NetworkSpec:
+    if spec.network is None:
+        raise InputError(f"this needs a spec with a [network], but {spec.name} has none")
+    return spec.network
+
+
+def read_film(source: FilmLike, spec: Spec | InputSpec) -> Film:
+    """A file, a frame or a (ticks, inputs) array as a film. A fault anywhere is raised now."""
+    inputs = network_of(spec) if isinstance(spec, Spec) else spec
+    width = len(inputs.inputs)
+    if isinstance(source, Film):
+        if source.inputs != width:
+            raise InputError(f"the film has {source.inputs} inputs, but the spec has {width}")
+        return source
+    if isinstance(source, str | os.PathLike):
+        return _read_file(as_source(source), inputs)
+    if frame := as_frame(source):
+        return _read_frame(frame, inputs)
+    return RasterFilm(source, width)
+
+
+def _read_frame(frame: Frame, spec: InputSpec) -> Film:
+    # A raster and nothing else needs no parsing.
+    plain = not (spec.levels or spec.time_column) and sorted(frame.header) == sorted(spec.inputs)
+    if plain and all(a.dtype.kind in "biuf" and np.isin(a, (0, 1)).all() for a in frame.arrays):
+        arrays = dict(zip(frame.header, frame.arrays, strict=True))
+        return RasterFilm(np.column_stack([arrays[name] for name in spec.inputs]), len(arrays))
+    return EventFilm(table_chunks(frame, spec), len(spec.inputs))
+
+
+def _read_file(source: Source, spec: InputSpec) -> Film:
+    width = len(spec.inputs)
+    if source.kind == "array":
+        return RasterFilm(source, width)
+    if source.kind == "sound":
+        from neurochip.formats.sound import sound_chunks
+
+        return EventFilm(sound_chunks(source, spec), width)
+    table = Table(source)
+    headed = table.find_header(lambda cells: layout_of(cells, spec))
+    # Tables are saved as .txt too, so what a file holds outweighs its name.
+    tabular = len(table.header) > 1 or (headed and table.first_row()[0])
+    has_letters = any(len(name) == 1 for name in spec.inputs)
+    if source.kind == "text" and has_letters and not (tabular or is_tabular(table)):
+        return EventFilm(letter_chunks(source, spec), width)
+    if not headed:
+        assume_header(table, spec)
+    return EventFilm(table_chunks(table, spec), width)

@@ -1,0 +1,1 @@
+"""What users do with each kind of stage."""

@@ -1,0 +1,177 @@
+"""The automaton's calls, the same on every engine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurochip.chip import Chip
+from neurochip.chip_spec.engine import Engine, Words
+from neurochip.chip_spec.errors import CheckFailed, InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.kinds.automaton import detection, training
+from neurochip.kinds.automaton.corpus import Corpus, Source
+from neurochip.kinds.automaton.detection import Calibration, Verdict
+from neurochip.kinds.automaton.symbols import Codec, Indices, Symbols
+from neurochip.kinds.automaton.training import Accuracy, Lesson
+
+MAX_RECALL = 100_000_000
+_REPLAY_BATCH = 1 << 16
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An entry for each symbol, and a last one for the end mark if that was sent."""
+
+    predicted: NDArray[Any]
+    """Indices; but tokens where the symbols were given as integers that are tokens."""
+    best: NDArray[Any]
+    support: NDArray[Any]
+    surprise: NDArray[Any]
+    alarm: NDArray[Any]
+
+
+class AutomatonChip(Chip):
+    """A sequence memory. Symbols are text, tokens, or integers.
+
+    Integers are tokens where the alphabet lists numbers, and symbol indices otherwise.
+
+    A call on one sequence starts a new one, or goes on with the last if given `resume=True`.
+    A call on a `source` takes a file, or a list of sequences.
+    """
+
+    def __init__(self, spec: Spec, engine: Engine) -> None:
+        super().__init__(spec, engine)
+        assert spec.automaton is not None
+        self.automaton, self.codec = spec.automaton, Codec(spec.automaton)
+        self._start_due = self._ended = False
+
+    def learn(self, symbols: Symbols, *, resume: bool = False, end: bool = True) -> Scores:
+        """Predict each symbol, then learn it. With boundaries, `end` closes the sequence."""
+        return Scores(**self._hear(symbols, resume=resume, end=end, learn=True))
+
+    def score(self, symbols: Symbols, *, resume: bool = False, end: bool = False) -> Scores:
+        """Predict each symbol, and learn nothing."""
+        return Scores(**self._hear(symbols, resume=resume, end=end, learn=False))
+
+    def recall(self, cue: Symbols, length: int, *, resume: bool = False) -> Any:
+        """The next `length` symbols, in the form of the cue. An end mark stops them early."""
+        if not (isinstance(length, int | np.integer) and 0 <= length <= MAX_RECALL):
+            raise InputError(f"length is {length!r}; it must be from 0 to {MAX_RECALL:,}")
+        self.score(cue, resume=resume)
+        parts = [np.empty(0, np.int32)]
+        for done in range(0, length, _REPLAY_BATCH):
+            nothing = np.zeros(min(_REPLAY_BATCH, length - done), np.int32)
+            predicted = self._send(nothing, replay=True, learn=False)["predicted"]
+            ends = np.flatnonzero(predicted == self.automaton.symbols)
+            parts.append(predicted[: ends[0]] if len(ends) else predicted)
+            if len(ends):
+                self._ended = True
+                break
+        indices = np.concatenate(parts).astype(np.int32)
+        if isinstance(cue, str):
+            return self.codec.decode(indices)
+        if self.codec.spelled(cue):
+            return [self.codec.names[i] for i in indices]
+        return self.codec.integers(indices)
+
+    def scores(self, cue: Symbols) -> NDArray[np.int32]:
+        """The score of every symbol, and of the end mark, after `cue`. The chip does not move."""
+        twin = training.twin(self.spec, self.engine)
+        twin.reset()
+        AutomatonChip(self.spec, twin).score(cue)
+        return twin.scores()
+
+    def probabilities(self, cue: Symbols) -> NDArray[np.float64]:
+        """`scores` as shares of their sum; equal shares where nothing is associated."""
+        scores = self.scores(cue)
+        return scores / scores.sum() if scores.any() else np.full(len(scores), 1 / len(scores))
+
+    def learn_all(self, source: Source, *, passes: int = 1, check: bool = True) -> Lesson:
+        """Learn every sequence, up to `passes` times until they replay, and set the threshold
+        if the spec has `false_alarms`.
+
+        With `check`, a rate out of reach then raises `CheckFailed`.
+        """
+        self._start_due = self._ended = False
+        lesson = training.teach(self.spec, self.engine, Corpus(self.automaton, source), passes)
+        if lesson.calibration:
+            self.threshold = lesson.calibration.threshold
+            if check and lesson.calibration.failure:
+                raise CheckFailed(lesson.calibration.failure)
+        return lesson
+
+    def predict_all(self, source: Source, *, learn: bool = True) -> Accuracy:
+        """Predict each symbol of every sequence, then learn it."""
+        self._start_due = self._ended = False
+        corpus = Corpus(self.automaton, source, once=True)
+        return training.predict(self.automaton, self.engine, corpus, learn)
+
+    def detect(self, source: Source) -> list[Verdict]:
+        """A verdict on each line. A symbol outside the alphabet is an anomaly."""
+        return self._detect(Corpus(self.automaton, source, allow_unseen=True, once=True))
+
+    def calibrate(self, source: Source, false_alarms: float, *, check: bool = True) -> Calibration:
+        """Set the threshold from normal sequences that the chip has not learned.
+
+        With `check`, a rate out of reach then raises `CheckFailed`.
+        """
+        corpus = Corpus(self.automaton, source, allow_unseen=True)
+        peaks = np.array([verdict.surprise for verdict in self._detect(corpus)])
+        detection.refuse_learned(self.spec, corpus, peaks)
+        calibration = detection.calibrate(self.automaton, peaks, false_alarms)
+        self.threshold = calibration.threshold
+        if check and calibration.failure:
+            raise CheckFailed(calibration.failure)
+        return calibration
+
+    def _detect(self, corpus: Corpus) -> list[Verdict]:
+        self._start_due = self._ended = False
+        return detection.detect(self.automaton, self.engine, corpus)
+
+    @property
+    def threshold(self) -> int:
+        """The surprise at which the alarm rises. It is part of the learned state."""
+        return int(self.engine.state()["threshold"][0])
+
+    @threshold.setter
+    def threshold(self, value: int) -> None:
+        if not 1 <= value <= self.automaton.surprise_max:
+            limit = self.automaton.surprise_max
+            raise InputError(f"the threshold is {value}; it must be from 1 to {limit}")
+        self.engine.restore(self.engine.state() | {"threshold": np.array([value], np.int64)})
+
+    def fullness(self) -> training.Fullness:
+        """How much of the memory is in use."""
+        return training.fullness(self.automaton, self.engine.state()["weights"])
+
+    def reset(self) -> None:
+        super().reset()
+        self._start_due = self._ended = False
+
+    def _hear(self, symbols: Symbols, *, resume: bool, end: bool, learn: bool) -> Words:
+        indices = self.codec.encode(symbols)
+        if resume and self._ended:
+            raise InputError("the last sequence has ended; to go on with one, pass end=False to it")
+        self._start_due |= not resume
+        self._ended = end and self.automaton.boundaries
+        if self._ended:
+            indices = np.append(indices, np.int32(self.automaton.symbols))
+        results = self._send(indices, replay=False, learn=learn)
+        if self.codec.has_numbers and self.codec.spelled(symbols) is None:
+            results["predicted"] = self.codec.integers(results["predicted"])
+        return results
+
+    def _send(self, symbols: Indices, *, replay: bool, learn: bool) -> Words:
+        """A start that found no symbol to go with waits for the next."""
+        start = np.zeros(len(symbols), bool)
+        start[:1] = self._start_due
+        self._start_due &= not len(symbols)
+        flags = {"replay": np.full(len(symbols), replay), "learn": np.full(len(symbols), learn)}
+        results = self.engine.process({"symbol": symbols, "start": start} | flags)
+        # Engines differ in their integer types, and a narrow one would wrap in users' sums.
+        return {
+            name: np.asarray(values, bool if name == "alarm" else np.int32)
+            for name, values in results.items()
+        }

@@ -1,0 +1,255 @@
+"""Text and token files as sequences of symbols, read in bounded memory."""
+
+import logging
+import os
+import re
+import tempfile
+import unicodedata
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurochip.chip_spec.automaton.alphabet import MAX_SYMBOLS, read_pieces
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.files import PathLike, reading
+from neurochip.kinds.automaton.symbols import UNSEEN, Codec, Indices, Symbols
+
+log = logging.getLogger(__name__)
+
+_BREAK, _GAP = -2, -3
+"""Before assembly: the end of a sequence, and a character that `normalize` makes a space."""
+_SPACE = MAX_SYMBOLS + 1
+"""Before assembly: a gap that stays even at an end of its sequence. A run of them is one space."""
+_KEPT_SYMBOLS = 1 << 21
+_TOKEN_OR_LINE_END = re.compile(r"\S+|\n")
+
+Source = PathLike | Iterable[Symbols]
+"""A file, or sequences that are already in memory."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Consecutive symbols, end marks included. A sequence may run on into the next passage."""
+
+    symbols: Indices
+    lines: NDArray[np.int64]
+    sequences: NDArray[np.int64]
+    """Each symbol's sequence, counted from 0."""
+    positions: NDArray[np.int64]
+    """Each symbol's place in its sequence, counted from 0."""
+    unseen: dict[int, str] = field(default_factory=dict)
+    """The name of each `UNSEEN` symbol, by its place in `symbols`."""
+
+    def words(self, *, learn: bool) -> Words:
+        """The core's input. Nothing after an unseen symbol is reported, so any may stand in."""
+        return {
+            "symbol": np.maximum(self.symbols, 0),
+            "start": self.positions == 0,
+            "replay": np.zeros(len(self.symbols), bool),
+            "learn": np.full(len(self.symbols), learn),
+        }
+
+    def only(self, keep: NDArray[np.bool_]) -> "Passage":
+        """The symbols that `keep` marks, of a passage that has no unseen ones."""
+        columns = ("symbols", "lines", "sequences", "positions")
+        kept: dict[str, Any] = {name: getattr(self, name)[keep] for name in columns}
+        return replace(self, **kept)
+
+
+class _Piece(NamedTuple):
+    codes: Indices
+    lines: NDArray[np.int64]
+    unseen: list[str]
+
+
+class Corpus:
+    """The passages of a source, as often as they are asked for. A short file is read once.
+
+    A symbol outside the alphabet is an error that names its line, and so is a text whose letters
+    are mostly outside it, unless `allow_unseen`. A pipe is copied to a temporary file as it is
+    read, unless the caller reads it only `once`.
+    """
+
+    def __init__(
+        self,
+        automaton: AutomatonSpec,
+        source: Source,
+        *,
+        allow_unseen: bool = False,
+        once: bool = False,
+    ) -> None:
+        self._codec, self._allow_unseen, self._once = Codec(automaton), allow_unseen, once
+        self._kept: list[Passage] | None = None
+        self._copy: IO[bytes] | None = None
+        self._sizes: list[int] = []  # of the pieces in the copy
+        self._characters: Counter[str] | None = Counter()  # counted in the first reading only
+        self.blanked: dict[int, str] = {}
+        """With `allow_unseen`, by line: the first visible character that became a space."""
+        self._pieces: Callable[[], Iterator[_Piece]]
+        if isinstance(source, str | os.PathLike):
+            self.name = str(source)
+            self._pieces = lambda: self._file_pieces(Path(source))
+        else:
+            self.name, piece = "the sequences", self._listed_piece(source)
+            self._pieces = lambda: iter([piece])
+
+    def __iter__(self) -> Iterator[Passage]:
+        return self._read() if self._kept is None else iter(self._kept)
+
+    def _read(self) -> Iterator[Passage]:
+        kept, count = [], 0
+        for passage in _assemble(self._codec, self._pieces()):
+            if passage.unseen and not self._allow_unseen:
+                place, name = next(iter(passage.unseen.items()))
+                line = passage.lines[place]
+                raise InputError(f"{self.name}, line {line}: {self._codec.refusal(name)}")
+            count += len(passage.symbols)
+            if count <= _KEPT_SYMBOLS:
+                kept.append(passage)
+            yield passage
+        self._report_loss()
+        if not count and not self._allow_unseen:
+            raise InputError(f"{self.name}: no symbols to read")
+        if count <= _KEPT_SYMBOLS:
+            self._kept = kept
+
+    def _report_loss(self) -> None:
+        """Lost letters mean the wrong alphabet. Digits and signs may be dropped on purpose."""
+        visible, self._characters = self._characters or Counter(), None
+        letters = Counter({c: count for c, count in visible.items() if c.isalpha()})
+        loss = self._codec.loss(letters)
+        if loss and not self._allow_unseen:
+            raise InputError(f"{self.name}: {loss}")
+        if loss := loss or self._codec.loss(visible, "characters"):
+            log.warning("%s: %s", self.name, loss)
+
+    def _texts(self, path: Path) -> Iterator[str]:
+        if self._once or path.is_file():
+            yield from read_pieces(path)
+            return
+        with reading(path):
+            if self._copy is not None:
+                self._copy.seek(0)
+                yield from (self._copy.read(size).decode() for size in self._sizes)
+                return
+            self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._copy.close)
+            for text in read_pieces(path):
+                self._sizes.append(self._copy.write(text.encode()))
+                yield text
+
+    def _file_pieces(self, path: Path) -> Iterator[_Piece]:
+        codec, line = self._codec, 1
+        index = codec.index | {"\n": _BREAK}
+        for text in self._texts(path):
+            if codec.automaton.is_text:
+                line_ends = _code_points(text) == ord("\n")
+                yield self._text_piece(text, line + np.cumsum(line_ends) - line_ends)
+            else:
+                codes, unseen = codec.look_up(_TOKEN_OR_LINE_END.findall(text), index)
+                line_ends = codes == _BREAK
+                yield _Piece(codes, line + np.cumsum(line_ends) - line_ends, unseen)
+            line += text.count("\n")
+
+    def _text_piece(self, text: str, lines: NDArray[np.int64]) -> _Piece:
+        points, present = _code_points(text), set(text)
+        table = np.zeros(points.max(initial=0) + 1, np.int32)
+        for character in present:
+            table[ord(character)] = _character_code(self._codec, character)
+        codes = table[points]
+        if self._codec.automaton.normalize and self._characters is not None:
+            counts, visible = np.bincount(points), [c for c in present if not c.isspace()]
+            self._characters.update({c: int(counts[ord(c)]) for c in sorted(visible)})
+            if self._allow_unseen:
+                blanked = [ord(c) for c in visible if table[ord(c)] == _GAP]
+                places = np.flatnonzero(np.isin(points, blanked))
+                for place in places[np.diff(lines[places], prepend=0) > 0].tolist():
+                    self.blanked.setdefault(int(lines[place]), text[place])
+        return _Piece(codes, lines, [text[place] for place in np.flatnonzero(codes == UNSEEN)])
+
+    def _listed_piece(self, sequences: Iterable[Symbols]) -> _Piece:
+        """Sequences in memory, each read as a line of a file is."""
+        if hasattr(sequences, "columns"):  # A frame would yield the names of its columns.
+            sequences = np.asarray(sequences)
+        if not hasattr(sequences, "__iter__"):
+            raise InputError(f"give a file or a list of sequences, not {sequences!r:.60}")
+        codec, parts, unseen, sizes = self._codec, [np.empty(0, np.int32)], [], []
+        for line, symbols in enumerate(sequences, 1):
+            if isinstance(symbols, str) and codec.automaton.is_text:
+                text = unicodedata.normalize("NFC", re.sub("\r\n?", "\n", symbols))
+                codes, _, more = self._text_piece(text, np.full(len(text), line))
+            elif (names := codec.spelled(symbols)) is None and not codec.has_numbers:
+                codes, more = codec.encode(symbols), []
+            else:
+                codes, more = codec.look_up(codec.numerals(symbols) if names is None else names)
+            parts += [codes, np.array([_BREAK], np.int32)]
+            unseen += more
+            sizes.append(len(codes) + 1)
+        return _Piece(np.concatenate(parts), np.repeat(np.arange(len(sizes)) + 1, sizes), unseen)
+
+
+def _code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _character_code(codec: Codec, character: str) -> int:
+    automaton = codec.automaton
+    runs_on = "\n" in codec.index or (automaton.normalize and not automaton.boundaries)
+    if character == "\n" and not runs_on:
+        return _BREAK
+    if not automaton.normalize:
+        return codec.index.get(character, UNSEEN)
+    if (folded := codec.fold(character)) != " ":
+        return codec.index[folded]
+    # Where ends matter, "disk ok 500" must not pass for "disk ok".
+    return _SPACE if automaton.boundaries and not runs_on and character.isalnum() else _GAP
+
+
+def _assemble(codec: Codec, pieces: Iterable[_Piece]) -> Iterator[Passage]:
+    """Number the sequences, put one space for each gap inside one, and close each with its mark."""
+    automaton = codec.automaton
+    waiting = np.array([_BREAK], np.int32)  # the separator, if any, after the last symbol so far
+    line, sequence, position = 0, -1, 0  # of that symbol
+    after_space = False  # whether it was a `_SPACE`
+    for piece in pieces:
+        codes = np.concatenate([waiting, piece.codes])
+        places = np.flatnonzero(codes >= UNSEEN)
+        symbols, lines = codes[places], piece.lines[places - len(waiting)]
+        tail = codes[places[-1] + 1 :] if len(places) else codes
+        waiting = np.unique(tail)[-1:]  # a break outranks a gap
+        if not len(places):
+            continue
+        starts = np.diff(np.cumsum(codes == _BREAK)[places], prepend=0) > 0
+        apart = np.diff(places, prepend=-1) > 1
+        closes = starts & automaton.boundaries
+        closes[0] &= sequence >= 0
+        extra = np.flatnonzero(closes | (apart & ~starts))
+        filler = np.where(closes[extra], automaton.symbols, _SPACE)
+        symbols = np.insert(symbols, extra, filler)
+        lines = np.insert(lines, extra, np.concatenate([[line], lines])[extra])
+        starts = np.insert(starts, extra, False)
+        if automaton.normalize:
+            spaces = symbols == _SPACE
+            keep = starts | ~(spaces & np.concatenate([[after_space], spaces[:-1]]))
+            symbols = np.where(spaces, np.int32(codec.index[" "]), symbols)[keep]
+            lines, starts, after_space = lines[keep], starts[keep], bool(spaces[-1])
+            if not len(symbols):
+                continue
+
+        count = np.arange(len(symbols))
+        sequences = sequence + np.cumsum(starts)
+        positions = count - np.maximum.accumulate(np.where(starts, count, -1 - position))
+        line, sequence, position = lines[-1], sequences[-1], positions[-1]
+        unseen = dict(zip(np.flatnonzero(symbols == UNSEEN).tolist(), piece.unseen, strict=True))
+        yield Passage(symbols, lines, sequences, positions, unseen)
+    if automaton.boundaries and sequence >= 0:
+        mark = np.array([automaton.symbols], np.int32)
+        yield Passage(mark, np.array([line]), np.array([sequence]), np.array([position + 1]))

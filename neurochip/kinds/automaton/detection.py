@@ -1,0 +1,178 @@
+"""Which sequences are unfamiliar, where they went wrong, and a threshold from normal data."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.engine import Engine, State, Words
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
+from neurochip.kinds.automaton.corpus import Corpus, Passage
+from neurochip.kinds.automaton.symbols import UNSEEN, Codec
+
+_MOST_FOLDS, _FEWEST_FOLDS = 20, 5
+_SYMBOLS_TO_SPEND = 20_000_000
+_FEWEST_TO_SUSPECT = 20
+
+
+@dataclass
+class Verdict:
+    """What became of one line. The fields after `surprise` describe its first alarm."""
+
+    line: int
+    anomalous: bool = False
+    surprise: int = 0
+    """The highest in the line. An unseen symbol has the highest possible."""
+    position: int | None = None
+    """Counted from 1; the end mark comes after the last symbol."""
+    found: str | None = None
+    expected: str | None = None
+    """The prediction, unless nothing was associated with the symbols before."""
+    unseen: bool = False
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A threshold, and how many of the normal sequences that set it reach it."""
+
+    threshold: int
+    false_alarms: int
+    sequences: int
+    rate: float
+    """The share of false alarms that was asked for."""
+
+    @property
+    def failure(self) -> str | None:
+        """What to say if the rate is missed by a whole sequence or more."""
+        if self.false_alarms <= math.ceil(self.rate * self.sequences):
+            return None
+        return (
+            f"calibration cannot reach false_alarms = {self.rate:g}: {self.false_alarms:,} of "
+            f"{self.sequences:,} normal sequences ({self.false_alarms / self.sequences:.2%}) "
+            "are flagged, as too many have the highest possible surprise; learn more normal "
+            "data, use more or shorter taps, or allow more false alarms"
+        )
+
+
+def detect(automaton: AutomatonSpec, engine: Engine, corpus: Corpus) -> list[Verdict]:
+    """A verdict on every line that is not blank, even one of which `normalize` left nothing."""
+    verdicts = list(judge(automaton, engine, corpus))
+    for line in corpus.blanked.keys() - {verdict.line for verdict in verdicts}:
+        found = corpus.blanked[line]
+        verdicts.append(Verdict(line, True, automaton.surprise_max, 1, found, unseen=True))
+    return sorted(verdicts, key=lambda verdict: verdict.line)
+
+
+def judge(
+    automaton: AutomatonSpec, engine: Engine, passages: Iterable[Passage]
+) -> Iterator[Verdict]:
+    """A verdict on each line that has symbols, from the engine's own alarm. Nothing is learned."""
+    names = Codec(automaton).names
+    verdict, opening = None, 0  # the place in its sequence at which the line begins
+    for passage in passages:
+        if not len(passage.symbols):
+            continue
+        results = engine.process(passage.words(learn=False))
+        unseen = passage.symbols == UNSEEN
+        surprise = np.where(unseen, automaton.surprise_max, results["surprise"])
+        alarm = unseen | (np.asarray(results["alarm"]) != 0)
+        firsts = np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
+        peaks = np.maximum.reduceat(surprise, firsts)
+        alarms = np.minimum.reduceat(np.where(alarm, np.arange(len(alarm)), len(alarm)), firsts)
+        columns = passage.lines[firsts], passage.positions[firsts], peaks, alarms
+        for line, position, peak, place in zip(*(c.tolist() for c in columns), strict=True):
+            if verdict is None or line != verdict.line or position == 0:
+                if verdict:
+                    yield verdict
+                verdict, opening = Verdict(line), position
+            verdict.surprise = max(verdict.surprise, peak)
+            if place < len(alarm) and not verdict.anomalous:
+                verdict.position = int(passage.positions[place]) - opening + 1
+                _describe(verdict, names, passage, results, place)
+    if verdict:
+        yield verdict
+
+
+def _describe(
+    verdict: Verdict, names: tuple[str, ...], passage: Passage, results: Words, place: int
+) -> None:
+    symbol, predicted = passage.symbols[place], results["predicted"][place]
+    verdict.anomalous, verdict.unseen = True, place in passage.unseen
+    verdict.found = passage.unseen.get(place, names[symbol])
+    if results["best"][place] > 0 and predicted != symbol:
+        verdict.expected = names[predicted]
+
+
+def held_out_surprises(
+    spec: Spec, before: State, passages: Iterable[Passage], passes: int
+) -> NDArray[np.int64]:
+    """Each line's highest surprise to a memory that has learned the other folds, and not it.
+
+    That memory starts from `before`, but from blank for a line that `before` may have learned.
+    """
+    automaton, model = spec.automaton, model_of(spec)
+    assert automaton is not None
+    from_blank = _fold_surprises(spec, model.state(), passages, passes)
+    # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
+    if not before["weights"].any() or automaton.rule != "hebbian" or automaton.age_every:
+        return from_blank
+    held = _fold_surprises(spec, before, passages, passes, learn=False) == 0
+    return np.where(held, from_blank, _fold_surprises(spec, before, passages, passes))
+
+
+def refuse_learned(spec: Spec, corpus: Corpus, peaks: NDArray[np.int64]) -> None:
+    """Lines that mostly surprise each other, and never the memory, are ones that it has learned."""
+    if len(peaks) < _FEWEST_TO_SUSPECT or peaks.any():
+        return
+    if np.mean(_fold_surprises(spec, model_of(spec).state(), corpus, 1) > 0) > 0.5:
+        raise InputError(
+            f"{corpus.name}: the memory already holds all {len(peaks):,} sequences, so they cannot "
+            "set a threshold; give normal ones that it has not learned"
+        )
+
+
+def _fold_surprises(
+    spec: Spec, before: State, passages: Iterable[Passage], passes: int, *, learn: bool = True
+) -> NDArray[np.int64]:
+    """Fold after fold, each line's highest surprise to a golden model that starts from `before`
+    and, if it is to `learn`, has learned the other folds.
+
+    More folds come closer to the memory that has learned everything, so small inputs get more.
+    """
+    assert spec.automaton is not None
+    model = model_of(spec)
+    work = passes * sum(len(passage.symbols) for passage in passages)
+    folds = min(max(_SYMBOLS_TO_SPEND // work, _FEWEST_FOLDS), _MOST_FOLDS)
+    peaks: list[int] = []
+    for fold in range(folds):
+        model.restore(before)
+        for _ in range(passes if learn else 0):
+            for passage in passages:
+                model.process(passage.only(passage.sequences % folds != fold).words(learn=True))
+        held_out = (passage.only(passage.sequences % folds == fold) for passage in passages)
+        peaks += (verdict.surprise for verdict in judge(spec.automaton, model, held_out))
+    return np.array(peaks)
+
+
+def calibrate(automaton: AutomatonSpec, peaks: NDArray[np.int64], rate: float) -> Calibration:
+    """The lowest threshold that at most `rate` of these normal sequences reach.
+
+    If more than that would reach any threshold, the rate is applied to the others: the top
+    threshold would save few false alarms, and miss nearly everything.
+    """
+    if not 0 <= rate < 1:
+        raise InputError(f"the rate of false alarms is {rate}; it must be from 0 to under 1")
+    if not len(peaks):
+        raise InputError("a threshold needs normal sequences, and there are none")
+    allowed = int(rate * len(peaks))
+    if (unavoidable := int(np.sum(peaks >= automaton.surprise_max))) > allowed:
+        allowed += unavoidable
+    threshold = automaton.initial_threshold
+    if allowed < len(peaks):
+        threshold = min(int(np.sort(peaks)[-1 - allowed]) + 1, automaton.surprise_max)
+    return Calibration(threshold, int(np.sum(peaks >= threshold)), len(peaks), rate)

@@ -1,0 +1,29 @@
+"""A user's file as the stimulus of a co-simulation."""
+
+from pathlib import Path
+
+import numpy as np
+
+from neurochip.chip_spec.spec import Spec
+from neurochip.kinds.automaton.corpus import Corpus
+from neurochip.sim.stimulus import Script
+
+_BATCH = 8192
+
+
+def play_file(path: Path, spec: Spec, ticks: int | None, *, learn: bool = True) -> Script:
+    """Predict each symbol and then learn it, as `predict` does, for at most `ticks` words."""
+    assert spec.automaton is not None
+    sent = correct = alarms = 0
+    for passage in Corpus(spec.automaton, path, once=True):
+        words = passage.words(learn=learn)
+        count = len(passage.symbols) if ticks is None else min(len(passage.symbols), ticks - sent)
+        for first in range(0, count, _BATCH):
+            batch = {name: field[:count][first : first + _BATCH] for name, field in words.items()}
+            results = yield batch
+            correct += int(np.count_nonzero(results["predicted"] == batch["symbol"]))
+            alarms += int(np.count_nonzero(results["alarm"]))
+        sent += count
+        if sent == ticks:
+            break
+    return {"symbols": sent, "symbols predicted": correct, "alarms": alarms}

@@ -1,0 +1,122 @@
+"""A controller on any engine: one step at a time, or in a loop with an environment."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from neurochip.chip import Chip
+from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.engine import Engine
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.controller import ControllerModel
+from neurochip.kinds.controller.decision import Decision, explain
+from neurochip.kinds.controller.knowledge import KnowledgeBase
+from neurochip.kinds.controller.run import Run
+from neurochip.sim.environments import make_environment
+from neurochip.sim.environments.loop import Step, closed_loop
+from neurochip.sim.environments.senses import Senses
+
+if TYPE_CHECKING:
+    from neurochip.html import Page
+
+log = logging.getLogger(__name__)
+_PROGRESS_STEPS = 250
+
+
+class ControllerChip(Chip):
+    """Learns what its actions do while it acts."""
+
+    def __init__(self, spec: Spec, engine: Engine) -> None:
+        super().__init__(spec, engine)
+        assert spec.controller is not None
+        self.controller, self.senses = spec.controller, Senses(spec)
+
+    def step(
+        self,
+        observation: Any,
+        reward: float = 0.0,
+        *,
+        start: bool = False,
+        end: bool = False,
+        learn: bool = True,
+        why: bool = False,
+        space: Any = None,
+    ) -> Decision:
+        """Sense what the last output led to, and decide on the next.
+
+        Set `start` on an episode's first observation, and `end` on one that terminates it.
+        `why` adds the reasons in words, at the cost of reading the whole state. `space` is the
+        environment's `observation_space`, for a dictionary whose keys are not the measurements.
+        """
+        measurements = self.senses.measure(observation, space)
+        word = self.senses.word(measurements, reward, start=start, end=end, learn=learn)
+        reasons = explain(self.shadow(), word) if why else None
+        return Decision.of(self.spec, self.engine.process(word), reasons)
+
+    def control(
+        self,
+        steps: int,
+        *,
+        seed: int | None = None,
+        environment: Any = None,
+        learn: bool = True,
+        why: int | None = None,
+        progress: Callable[[Run], object] | None = None,
+    ) -> Run:
+        """Drive a plant for `steps` of its steps, from a new episode.
+
+        `environment` is your own, as an instance or a class; by default the spec's. `seed` is
+        the environment's. `why` explains the first decision after that many steps. `progress`
+        is called every 250 steps, and ends the run early by returning True.
+        """
+        if steps < 0 or (seed or 0) < 0:
+            raise InputError("steps and seed must not be negative")
+        run, shadow = Run(), None
+
+        def on_step(step: Step) -> None:
+            nonlocal steps
+            run.add(step)
+            if progress and run.steps % _PROGRESS_STEPS == 0 and progress(run):
+                steps = run.steps
+
+        with closing(make_environment(self.spec, environment)) as plant:
+            seed = self.spec.seed if seed is None else seed
+            loop = closed_loop(plant, self.senses, seed, learn, on_step)
+            word = next(loop)
+            while True:
+                if run.steps == why and not (shadow or run.why):
+                    shadow = self.shadow()
+                result = self.engine.process(word)
+                if shadow:
+                    if result["reason"][0] in (Reason.HELD, Reason.ENDED):
+                        shadow.process(word)
+                    else:
+                        run.why, run.why_step, shadow = explain(shadow, word), run.steps, None
+                if run.steps >= steps:
+                    break
+                word = loop.send(result)
+        if run.crowded_steps:
+            log.warning(
+                "On %d steps more than %d images were recognised and the rest were left out; "
+                "raise controller.images_at_once",
+                *(run.crowded_steps, self.controller.images_at_once),
+            )
+        return run
+
+    def knowledge(self) -> KnowledgeBase:
+        """What has been learned, as statements and weights."""
+        return KnowledgeBase(self.spec, self.engine.state())
+
+    def report(self, run: Run) -> "Page":
+        """An HTML page: the learning curve, the control law and the knowledge base."""
+        from neurochip.kinds.controller.report import report_of
+
+        return report_of(self, run)
+
+    def shadow(self) -> ControllerModel:
+        """A golden model in this chip's state, to ask without disturbing the chip."""
+        model = ControllerModel(self.spec)
+        model.restore(self.engine.state())
+        return model

@@ -1,0 +1,89 @@
+"""One result of a controller by name, and why its action was chosen."""
+
+from dataclasses import dataclass
+
+from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.controller import ControllerModel
+from neurochip.kinds.controller.knowledge import NOTHING, KnowledgeBase
+
+_SHOWN_STATEMENTS = 3
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Apply `output` to the plant. `reason` is held, weighed, random, law or ended."""
+
+    output: int
+    action: str
+    reason: str
+    quality: float
+    images: tuple[str, ...]
+    why: str | None = None
+
+    @classmethod
+    def of(cls, spec: Spec, result: Words, why: str | None = None) -> "Decision":
+        assert spec.controller is not None and spec.network is not None
+        names = spec.network.output_names
+        seen = dict.fromkeys(result["images"][0].tolist())
+        return cls(
+            output=int(result["output"][0]),
+            action=list(spec.controller.actions)[result["action"][0]],
+            reason=Reason(result["reason"][0]).name.lower(),
+            quality=int(result["quality"][0]) / spec.controller.weight_scale,
+            images=tuple(names[image] for image in seen if image < len(names)),
+            why=why,
+        )
+
+
+def explain(model: ControllerModel, word: Words) -> str:
+    """Give `word` to a model that shadows the chip, and put its decision into words."""
+    result = model.process(word)
+    decision = Decision.of(model.spec, result)
+    action, knowledge = decision.action, KnowledgeBase(model.spec, model.state())
+    lines = [
+        f"Recognised {image}: {knowledge.meaning(image)}".removesuffix(": ")
+        for image in decision.images or [NOTHING]
+    ]
+    lines.append(f"The quality of this state is {decision.quality:.4g}.")
+    verdicts = {
+        "held": f"The images have not changed, so {action} is held.",
+        "ended": "The episode is over, so nothing is chosen.",
+        "law": f"The known law acts here: {action}.",
+        "random": f"Exploring: {action} was drawn at random.",
+    }
+    if decision.reason in verdicts:
+        return "\n".join([*lines, verdicts[decision.reason]])
+
+    weighed, learn = int(result["weighed"][0]), bool(word["learn"][0])
+    order, promises = (array[:weighed].tolist() for array in model.weighing)
+    totals = [sum(column) for column in zip(*promises, strict=True)]
+    if weighed < len(decision.images):
+        lines.append(f"That left time to weigh the heaviest {weighed} of them.")
+    tied = " (a tie, broken at random)" if totals.count(max(totals)) > 1 else ""
+    lines.append(f"Chose {action}, which promises most{tied}.")
+    for index in sorted(range(len(totals)), key=lambda index: -totals[index]):
+        name, mean = knowledge.actions[index], totals[index] / weighed
+        if learn or knowledge.tries[order, index].all():
+            lines.append(f"  {name} promises {mean / model.controller.weight_scale:.5g}:")
+        else:
+            lines.append(f"  {name} is avoided while learning is off:")
+        for image in order:
+            lines += [f"    {line}" for line in _evidence(knowledge, image, index, learn)]
+    return "\n".join(lines)
+
+
+def _evidence(knowledge: KnowledgeBase, image: int, action: int, learn: bool) -> list[str]:
+    subject = f"under {knowledge.images[image]}, {knowledge.actions[action]}"
+    tries = knowledge.tries[image, action]
+    if tries < (knowledge.controller.reliable if learn else 1):
+        hope = ", too few to rely on, so it counts as promising" if learn else ""
+        return [f"{subject} has had {tries} tries{hope}"]
+    statements = knowledge.about(image, action)
+    weights = knowledge.weights
+    lines = [
+        f"{statement} (weight {weights[knowledge.images.index(statement.other)]:.4g})"
+        for statement in statements[:_SHOWN_STATEMENTS]
+    ]
+    return [*lines, f"{subject} gains {knowledge.mean_gain(image, action):.3g} on average"]

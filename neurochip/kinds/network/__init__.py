@@ -1,0 +1,1 @@
+"""A network's calls, and its parts for the quick estimate."""

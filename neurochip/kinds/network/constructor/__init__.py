@@ -1,0 +1,1 @@
+"""From films to a network that they train."""

@@ -1,0 +1,41 @@
+"""How long a film plays, and a film as the stimulus of a co-simulation."""
+
+from pathlib import Path
+
+import numpy as np
+
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
+from neurochip.formats.film import Film
+from neurochip.formats.reading import network_of, read_film
+from neurochip.golden_model.network import Spikes
+from neurochip.kinds.network.layering import settling_ticks
+from neurochip.sim.stimulus import Control, Script
+
+_BENCH_WIDTH = 1024  # Keeps a bench's batches to a few thousand ticks.
+
+
+def running_time(film: Film, network: NetworkSpec) -> int:
+    """The whole film, and then until its last pulse has passed through every layer's windows."""
+    if film.last_pulse is None:
+        return film.ticks
+    return max(film.ticks, film.last_pulse + settling_ticks(network))
+
+
+def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
+    """Play a file as `run` would."""
+    network = network_of(spec)
+    film = read_film(path, network)
+    ticks = running_time(film, network) if ticks is None else ticks
+    spikes = np.zeros(len(network.output_names), np.int64)
+    for _, pulses in film.blocks(ticks, max(_BENCH_WIDTH, len(network.sources))):
+        results = yield {"pulses": pulses, "learn": np.ones(len(pulses), bool)}
+        spikes += Spikes.of(results["spikes"]).totals()
+    counts = (yield Control.STATE)["counts"]
+    return {
+        "neurons": len(counts),
+        "neurons trained": int(np.sum(counts >= [neuron.train_at for neuron in network.neurons])),
+        "outputs": len(spikes),
+        "outputs that fired": int(np.count_nonzero(spikes)),
+        "spikes": int(spikes.sum()),
+    }

@@ -1,1 +1,0 @@
-"""What users do with a network: run it, feed it, build it from films and analyse it."""

@@ -1,0 +1,1 @@
+"""Export, the cache, and running Yosys, nextpnr and compilers."""
