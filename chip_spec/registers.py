@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Literal
 
-from amaranth.lib import data
-
-from neurochip.rtl.core import Core
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.words import Layout
 
 INDEX_BITS = 4
 ADDRESS_BITS = INDEX_BITS + 2
@@ -31,8 +30,8 @@ class Register:
         return 4 * self.index
 
     @property
-    def layout(self) -> data.StructLayout:
-        return data.StructLayout(dict.fromkeys(self.flags, 1))
+    def layout(self) -> Layout:
+        return Layout(**dict.fromkeys(self.flags, 1))
 
     def mask(self, flag: str) -> int:
         return 1 << list(self.flags).index(flag)
@@ -84,19 +83,18 @@ REGISTERS = (
 )
 
 
-def constants(core: Core) -> dict[str, int]:
+def constants(plan: ChipPlan) -> dict[str, int]:
     """What each register that never changes reads as, by name."""
     major, minor, patch = map(int, re.findall(r"\d+", metadata.version("neurochip"))[:3])
     # Neither a wrapper nor a simulated plant changes what the core computes.
-    spec = core.spec.model_dump_json(exclude_defaults=True, exclude={"bus", "environment"})
-    stores = [(store.name, store.width, store.depth) for store in core.stores]
-    shape = getattr(core, "shape", spec), stores, core.i_layout.members, core.o_layout.members
+    spec = plan.spec.model_dump_json(exclude_defaults=True, exclude={"bus", "environment"})
+    circuit = [(name, stage.circuit_key()) for name, stage in plan.stages.items()]
     return {
         ID.name: MAGIC,
         VERSION.name: major << 16 | minor << 8 | patch,
         SPEC_HASH.name: _hash(spec),
-        SHAPE_HASH.name: _hash(repr(shape)),
-        STATE_WORDS.name: core.state_map.size,
+        SHAPE_HASH.name: _hash(repr(circuit)),
+        STATE_WORDS.name: plan.state_map.size,
     }
 
 

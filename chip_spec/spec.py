@@ -1,9 +1,10 @@
-"""The whole spec: a name, a seed and one kind of core."""
+"""The whole spec: a name, a seed and a chain of stages."""
 
 import hashlib
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from itertools import pairwise
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import field_validator, model_validator
 
@@ -12,14 +13,16 @@ from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.bus import BusSpec
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
 from neurochip.chip_spec.controller.spec import ControllerSpec
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.keywords import taken_as
 from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.stage import Kind, Stage, StageSpec
 
-Kind = Literal["network", "automaton", "controller"]
+_Table = TypeVar("_Table", bound=StageSpec)
 
 
 class Spec(Section):
-    """One chip. `name` is its Verilog module."""
+    """One chip. `name` is its Verilog module. Its stages run in the order of the fields."""
 
     name: str
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
@@ -42,26 +45,60 @@ class Spec(Section):
         return name
 
     @model_validator(mode="after")
-    def _one_core(self) -> Self:
-        if (self.network is None) == (self.automaton is None):
-            raise refuse("", None, "a spec needs either a [network] or an [automaton]")
+    def _is_a_chain(self) -> Self:
+        if not self._tables:
+            raise refuse("", None, "a spec needs a stage, such as a [network] or an [automaton]")
+        for before, table in pairwise([None, *self._tables]):
+            assert table is not None
+            if (name := before and before.kind.name) not in table.kind.follows:
+                wanted = " or ".join(f"[{kind}]" for kind in table.kind.follows if kind)
+                cause = f"cannot follow the [{name}]" if name else f"needs a {wanted} before it"
+                raise refuse(table.kind.name, None, cause)
+        for stage in self.stages:
+            if stage.feed:
+                stage.table.check_feed(stage.feed)
         return self
 
     @model_validator(mode="after")
-    def _controller_fits(self) -> Self:
-        if self.controller is None:
-            if self.environment is not None:
-                raise refuse("environment", None, "needs a [controller]")
-            return self
-        if self.network is None:
-            raise refuse("controller", None, "needs a [network] to recognise its images")
-        self.controller.check_against(self.network)
-        (self.environment or EnvironmentSpec()).check_against(self.controller, self.network)
+    def _plant_fits(self) -> Self:
+        if self.controller and self.network:
+            self.plant.check_against(self.controller, self.network)
+        elif self.environment:
+            raise refuse("environment", None, "needs a [controller]")
         return self
 
     @property
+    def _tables(self) -> list[StageSpec]:
+        values = (getattr(self, name) for name in type(self).__pydantic_fields__)
+        return [value for value in values if isinstance(value, StageSpec)]
+
+    @cached_property
+    def stages(self) -> tuple[Stage[Any], ...]:
+        *earlier, last = tables = self._tables
+        feeds = [None, *(table.gives() for table in earlier)]
+        return tuple(
+            Stage(table, feed, self.random_start, feeds=table is not last)
+            for table, feed in zip(tables, feeds, strict=True)
+        )
+
+    def stage(self, table: type[_Table]) -> Stage[_Table]:
+        """The stage of that kind, which the caller cannot do without."""
+        for stage in self.stages:
+            if isinstance(stage.table, table):
+                return stage
+        raise InputError(f"this needs a spec with [{table.kind.name}], but {self.name} has none")
+
+    def table(self, table: type[_Table]) -> _Table:
+        return self.stage(table).table
+
+    @property
     def kind(self) -> Kind:
-        return "controller" if self.controller else "automaton" if self.automaton else "network"
+        """That of the last stage, whose answer is the chip's."""
+        return self.stages[-1].kind
+
+    @property
+    def plant(self) -> EnvironmentSpec:
+        return self.environment or EnvironmentSpec()
 
     @cached_property
     def random_start(self) -> int:
@@ -75,12 +112,8 @@ class Spec(Section):
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
     def memory_key(self) -> dict[str, Any]:
-        sections = {"network": self.network, "automaton": self.automaton}
-        key = {name: section.memory_key() for name, section in sections.items() if section}
-        if self.controller and self.network:  # Knowledge is about these images, as they are sensed.
-            key["controller"] = self.controller.memory_key()
-            key["network"] |= self.network.model_dump(
-                mode="json", include={"levels"}, exclude_defaults=True
-            )
-            key["network"]["outputs"] = list(self.network.output_names)
-        return key
+        return {
+            stage.name: stage.table.memory_key()
+            | (stage.table.meaning_key() if stage.feeds else {})
+            for stage in self.stages
+        }

@@ -1,19 +1,67 @@
-"""Which golden model runs a spec."""
+"""The golden model of a whole chip: its stages' models, joined."""
 
-from neurochip.chip_spec.engine import Engine
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from neurochip.chip_spec.engine import TICK, Model, State, Words
 from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stage import Stage
 
 
-def model_of(spec: Spec) -> Engine:
-    """A blank golden model. Only the one that is needed is imported, as numba loads slowly."""
-    if spec.kind == "automaton":
-        from neurochip.golden_model.automaton import AutomatonModel
+class ModelChain:
+    """An `Engine`. Each stage sees the chip's word, overlaid with the results of those before."""
 
-        return AutomatonModel(spec)
-    if spec.kind == "controller":
-        from neurochip.golden_model.controller import ControllerModel
+    def __init__(self, stages: Sequence[Stage[Any]], models: Sequence[Model]) -> None:
+        self.stages: dict[str, Any] = {s.name: m for s, m in zip(stages, models, strict=True)}
+        self._steps = list(zip(models, [*(s.repeats for s in stages[1:]), 0], strict=True))
 
-        return ControllerModel(spec)
-    from neurochip.golden_model.network import NetworkModel
+    def process(self, words: Words) -> Words:
+        return self._from(0, words)
 
-    return NetworkModel(spec)
+    def _from(self, place: int, words: Words) -> Words:
+        model, repeats = self._steps[place]
+        if not repeats:
+            return model.process(words)
+        if repeats == 1:
+            results = model.process(words)
+        else:
+            results = model.process({k: np.repeat(v, repeats, axis=0) for k, v in words.items()})
+            results = {k: np.asarray(v)[repeats - 1 :: repeats] for k, v in results.items()}
+        words = words | results
+        if (tick := words.pop(TICK, None)) is None:
+            return self._from(place + 1, words)
+
+        ticks = np.flatnonzero(tick)
+        results = self._from(place + 1, {k: np.asarray(v)[ticks] for k, v in words.items()})
+        for name, given in results.items():
+            given = np.asarray(given)
+            results[name] = np.zeros((len(tick), *given.shape[1:]), given.dtype)
+            results[name][ticks] = given
+        return results
+
+    def reset(self) -> None:
+        for model in self.stages.values():
+            model.reset()
+
+    def forget(self) -> None:
+        for model in self.stages.values():
+            model.forget()
+
+    def state(self) -> State:
+        return {name: model.state() for name, model in self.stages.items()}
+
+    def restore(self, state: State) -> None:
+        for name, model in self.stages.items():
+            model.restore(state[name])
+
+
+def model_of(
+    spec: Spec, state: State | None = None, part: Literal["model", "reference"] = "model"
+) -> ModelChain:
+    """The fast models or the readable ones, blank or in `state`."""
+    chain = ModelChain(spec.stages, [stage.kind.load(part)(stage) for stage in spec.stages])
+    if state is not None:
+        chain.restore(state)
+    return chain

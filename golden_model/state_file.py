@@ -22,6 +22,8 @@ from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.network.migration import Rewiring
 
 FORMAT_VERSION = 2
+_NEW_IN_FORMAT_2 = "gain_fractions", "extra_steps", "gain_fraction"
+"""A controller's, with `hold` > 1. Left blank, each old outcome promises what it did when saved."""
 _HEADER = "neurochip.json"
 _HEADER_LIMIT_BYTES = 1 << 29
 _DAMAGE = (
@@ -69,11 +71,12 @@ def save_state(
     path: PathLike, spec: Spec, state: State, *, force: bool = False, origin: PathLike | None = None
 ) -> None:
     """Write `state` atomically, with enough of `spec` to refuse the file elsewhere."""
-    header = {"format": FORMAT_VERSION, "kind": spec.kind, "spec": spec.memory_key()}
+    header = {"format": FORMAT_VERSION, "spec": spec.memory_key()}
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         # ZipInfo's fixed date makes equal states equal files.
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
-        for name, array in sorted(state.items()):
+        members = {f"{stage}/{k}": v for stage in state for k, v in state[stage].items()}
+        for name, array in sorted(members.items()):
             entry = zipfile.ZipInfo(f"{name}.npy")
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=True) as member:
@@ -88,17 +91,19 @@ def load_state(path: PathLike, spec: Spec) -> State:
     with reading(path), Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                header = _read_header(archive, spec)
-                rewiring = _check_spec(header, spec)
+                header, state = _read_header(archive), model.state()
+                old, rewiring = header["format"] == 1, _check_spec(header, spec)
                 shapes = rewiring.saved_shapes() if rewiring else {}
-                absent = getattr(model, "new_in_format_2", ()) if header["format"] == 1 else ()
-                state = model.state()
-                for name, blank in state.items():
-                    if name not in absent:
-                        shape = shapes.get(name, blank.shape)
-                        state[name] = _read_array(archive, name, shape, blank.dtype)
+                for stage, arrays in state.items():
+                    for name, blank in arrays.items():
+                        if not (old and name in _NEW_IN_FORMAT_2):
+                            # Format 1 has flat names; no two of its stages shared one.
+                            member, shape = name if old else f"{stage}/{name}", blank.shape
+                            arrays[name] = _read_array(
+                                archive, member, shapes.get(name, shape), blank.dtype
+                            )
             if rewiring:
-                state = rewiring.migrate(state)
+                state["network"] = rewiring.migrate(state["network"])
             model.restore(state)  # Each model refuses values outside its ranges.
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
@@ -107,7 +112,7 @@ def load_state(path: PathLike, spec: Spec) -> State:
     return state
 
 
-def _read_header(archive: zipfile.ZipFile, spec: Spec) -> dict[str, Any]:
+def _read_header(archive: zipfile.ZipFile) -> dict[str, Any]:
     with archive.open(_HEADER) as member:
         header: dict[str, Any] = json.loads(member.read(_HEADER_LIMIT_BYTES))
     if header["format"] not in range(1, FORMAT_VERSION + 1):
@@ -115,14 +120,15 @@ def _read_header(archive: zipfile.ZipFile, spec: Spec) -> dict[str, Any]:
             f"state format {header['format']!r}, but this release reads up to {FORMAT_VERSION}; "
             "upgrade neurochip"
         )
-    if header["kind"] != spec.kind:
-        raise InputError(f"holds the state of a {header['kind']}, but the spec is a {spec.kind}")
     return header
 
 
 def _check_spec(header: dict[str, Any], spec: Spec) -> Rewiring | None:
     """Refuse a state of another spec. Format 1 may differ in how successions are wired."""
     saved, wanted, rewiring = header["spec"], spec.memory_key(), None
+    if list(saved) != list(wanted):
+        was, now = (" and ".join(f"[{name}]" for name in key) for key in (saved, wanted))
+        raise InputError(f"holds the state of {was}, but the spec has {now}")
     if header["format"] == 1 and spec.network and saved != wanted:
         rewiring = Rewiring(saved["network"], spec.network)
         saved["network"]["neurons"] = rewiring.neurons()

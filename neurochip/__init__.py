@@ -3,7 +3,7 @@
 Names are imported on first use, so that the command line starts quickly.
 """
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ _HOMES = {
     "chip_spec.errors": ["CheckFailed", "InputError", "NeurochipError", "ToolError"],
     "chip_spec.spec": ["Spec"],
     "chip_spec.loading": ["load", "parse"],
-    "chip_spec.network.spec": ["templates"],
+    "chip_spec.network": ["templates"],
     "analysis.analysis": ["analyse"],
     "kinds.network.constructor.construct": ["construct"],
     "analysis.false_images": ["false_images"],
@@ -67,5 +67,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return resolve_name(f"{__name__}.{module}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

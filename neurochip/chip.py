@@ -62,7 +62,7 @@ def open(
     """
     spec = spec if isinstance(spec, Spec) else load(spec)
     saved = state_of(state, spec)
-    chip = _chip_class(spec)(spec, _engine(spec, engine, port, force))
+    chip = spec.kind.load("chip")(spec, _engine(spec, engine, port, force))
     if saved is not None:
         chip.engine.restore(saved)
     if isinstance(state, str | os.PathLike):
@@ -83,17 +83,3 @@ def _engine(spec: Spec, name: str, port: str | None, force: bool) -> Engine:
 
         return CxxrtlEngine(spec)
     raise InputError(f"unknown engine {name!r}; choose from model, cxxrtl")
-
-
-def _chip_class(spec: Spec) -> type[Chip]:
-    if spec.kind == "automaton":
-        from neurochip.kinds.automaton.chip import AutomatonChip
-
-        return AutomatonChip
-    if spec.kind == "controller":
-        from neurochip.kinds.controller.chip import ControllerChip
-
-        return ControllerChip
-    from neurochip.kinds.network.chip import NetworkChip
-
-    return NetworkChip

@@ -1,12 +1,13 @@
 """A component's ports and payload fields, as its Verilog has them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from amaranth import Const, Shape, Value
-from amaranth.lib import data, wiring
+from amaranth import Const, Value
+from amaranth.lib import wiring
 
-from neurochip.rtl.core import Core
+from neurochip.chip_spec.plan import Plan
 
 _NOTES = {
     "clk": "Clock; everything happens on its rising edge",
@@ -18,7 +19,10 @@ _NOTES = {
     "o_valid": "A result word is present, for this clock only",
     "forget": "Pulse while idle to erase what was learned",
     "idle": "Nothing is in flight and no RAM is being cleared",
+    "config_word": "One row of the wiring, the profiles or the settings",
+    "config_write": "Store config_word; only while idle",
 }
+_OUTPUTS = "i_ready", "o_payload", "o_valid", "idle"
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Field:
+class PortField:
     """Bits `high` down to `low` of a payload port."""
 
     port: str
@@ -40,29 +44,31 @@ class Field:
     note: str
 
 
-def signals_of(component: wiring.Component) -> Iterator[tuple[Port, Value]]:
+def signals_of(component: Any, notes: Mapping[str, str] = _NOTES) -> Iterator[tuple[Port, Value]]:
     """Each port that the signature declares, with its signal."""
-    notes = _NOTES | dict(getattr(component, "notes", {}))
     for path, member, value in component.signature.flatten(component):
         signal, name = Value.cast(value), "_".join(map(str, path))
         if not isinstance(signal, Const):
             yield Port(name, member.flow == wiring.In, len(signal), notes.get(name, "")), signal
 
 
-def ports_of(core: Core) -> list[Port]:
-    """Every port of a bare core, clock and reset first."""
-    clocking = [Port(name, True, 1, _NOTES[name]) for name in ("clk", "rst")]
-    return clocking + [port for port, _ in signals_of(core)]
+def ports_of(plan: Plan) -> list[Port]:
+    """Every port of a bare core with no state port."""
+    widths = {"clk": 1, "rst": 1, "i_payload": plan.word.size, "i_valid": 1, "i_ready": 1}
+    widths |= {"o_payload": plan.result.size, "o_valid": 1, "forget": 1, "idle": 1}
+    if plan.config:
+        widths |= {"config_word": plan.config.size, "config_write": 1}
+    return [Port(name, name not in _OUTPUTS, width, _NOTES[name]) for name, width in widths.items()]
 
 
-def fields_of(core: Core) -> Iterator[Field]:
+def fields_of(plan: Plan) -> Iterator[PortField]:
     """The fields of both payloads."""
-    for port, layout in ("i_payload", core.i_layout), ("o_payload", core.o_layout):
-        for name, field in layout:
-            note = core.notes.get(str(name), "")
-            if isinstance(field.shape, data.ArrayLayout) and field.shape.length < field.width:
-                note += f" ({field.shape.length} of {field.width // field.shape.length} bits)"
-            elif Shape.cast(field.shape).signed:
+    for port, layout in ("i_payload", plan.word), ("o_payload", plan.result):
+        for name, field, low in layout.placed():
+            note = field.note
+            if field.count is not None and field.element_bits > 1:
+                note += f" ({field.count} of {field.element_bits} bits{', signed' * field.signed})"
+            elif field.signed:
                 note += " (signed)"
-            if field.width:
-                yield Field(port, str(name), field.offset + field.width - 1, field.offset, note)
+            if field.bits:
+                yield PortField(port, name, low + field.bits - 1, low, note)

@@ -5,11 +5,10 @@ from pathlib import Path
 from string import Template
 
 from neurochip.chip_spec import registers
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.rtl.bus.axi import tdata_bits
-from neurochip.rtl.core import Core
-from neurochip.rtl.cores import core_of
 from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
 from neurochip.toolchain.export import Verilog
@@ -20,14 +19,13 @@ _STALL_CYCLES = 1024  # Sixteen of the adapter's dead stops in a row: too rare t
 
 def adapted(spec: Spec, verilog: Verilog) -> Verilog:
     """The wrapped `verilog`, untouched, under a top module with a bare core's ports."""
-    top, name = Top.of(spec), f"{spec.name}_adapted"
+    top, name = Top(ChipPlan(spec)), f"{spec.name}_adapted"
     for port in top.ports:
         bits = rf"\[{port.width - 1}:0\]\s*" if port.width > 1 else ""
         if not re.search(rf"{bits}\b{port.name}\b", verilog.text):
             raise InputError(f"the Verilog has no {port.width}-bit port {port.name}")
-    i_bits, o_bits = top.core.i_layout.size, top.core.o_layout.size
-    usual = {port.name for port in ports_of(top.core)}
-    spare = [port for port in ports_of(core_of(spec)) if port.name not in usual]
+    i_bits, o_bits = top.plan.word.size, top.plan.result.size
+    spare = [port for port in ports_of(top.plan) if port.name.startswith("config_")]
     adapter = Template(Path(__file__).with_suffix(".v").read_text(encoding="utf-8")).substitute(
         adapter=name,
         name=spec.name,
@@ -44,12 +42,12 @@ def adapted(spec: Spec, verilog: Verilog) -> Verilog:
     return Verilog(name, f"{verilog.text}\n{adapter}")
 
 
-def core_as_seen(spec: Spec) -> Core:
+def plan_as_seen(spec: Spec) -> ChipPlan:
     """The core with the timing that the bench sees. Stalls leave only a bound on the latency."""
-    core = core_of(spec)
+    plan = ChipPlan(spec)
     if spec.bus:
         queued = 64 if spec.bus.own_clock else 4  # Words that can be ahead of a new one.
-        a_result = core.latency_cycles + core.clocks_per_tick + 8 * core.packet_words
-        core.latency_cycles = queued * a_result + core.sweep_cycles + _STALL_CYCLES
-        core.fixed_latency = False
-    return core
+        a_result = plan.latency_cycles + plan.clocks_per_tick + 8 * plan.packet_words
+        plan.latency_cycles = queued * a_result + plan.sweep_cycles + _STALL_CYCLES
+        plan.fixed_latency = False
+    return plan

@@ -1,7 +1,7 @@
 """The one bench: plays a stimulus on a simulated core and on its model, and compares them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stores import RamStore, Rows, Store
 from neurochip.chip_spec.words import Payloads, from_integers
 from neurochip.golden_model.chain import model_of
-from neurochip.rtl.lib.storage import Ram, Registers, Rows
-from neurochip.sim.axi_adapter import core_as_seen
+from neurochip.sim.axi_adapter import plan_as_seen
 from neurochip.sim.compare import compare_state, compare_trace, latencies
-from neurochip.sim.device import Device
+from neurochip.sim.device import Cell, Device
 from neurochip.sim.report import CosimReport, Mismatch
-from neurochip.sim.stimulus import Control, Preset, Stimulus, watch_of
+from neurochip.sim.stimulus import Control, Preset, Stimulus, overlaid, watch_of
 from neurochip.sim.waveform import write_waveform
 
 _LONGEST_GAP = 48
@@ -37,9 +37,9 @@ class Job:
     seed: int
     simulator: str
     waveform: Path | None
-    state_names: dict[str, str] | None
+    state_names: dict[Cell, str] | None
     """Where the state is in the Verilog; None for a netlist, whose ports alone are compared."""
-    writable: frozenset[str] = frozenset()
+    writable: frozenset[Cell] = frozenset()
     """Those of `state_names` that a `Preset` may overwrite."""
 
 
@@ -48,12 +48,12 @@ class Bench:
 
     def __init__(self, job: Job, device: Device) -> None:
         self.job, self.device = job, device
-        self.core, self.model = core_as_seen(job.spec), model_of(job.spec)
+        self.plan, self.model = plan_as_seen(job.spec), model_of(job.spec)
         if job.state is not None:
             self.model.restore(job.state)
             self.model.reset()
         self.report = CosimReport(job.simulator, job.seed)
-        self._watch, self._rewired = watch_of(job.spec, self.core.columns), False
+        self._watch, self._rewired = watch_of(job.spec, self.plan.columns), False
         self._covered: Counter[str] = Counter()
         self._gap_rng = np.random.default_rng([job.seed, 1])
         self._nothing = np.zeros((0, 1), np.uint32)
@@ -89,7 +89,7 @@ class Bench:
         return report
 
     def _batch(self, words: Words) -> Words:
-        payloads = self.core.encode(words)
+        payloads = self.plan.encode(words)
         gaps = self._gaps(len(payloads))
         expected = self.model.process(words)
         if not self._rewired:
@@ -100,18 +100,18 @@ class Bench:
         trace = self.device.stream(payloads, gaps)
         start, report = self.report.ticks, self.report
         self._latest = words, expected, trace, start
-        self._fail(compare_trace(self.core, trace, expected, len(payloads)), start)
+        self._fail(compare_trace(self.plan, trace, expected, len(payloads)), start)
         report.ticks, report.clocks = start + len(payloads), trace.end_clock
-        longest = int(latencies(self.core, trace).max(initial=0))
+        longest = int(latencies(self.plan, trace).max(initial=0))
         report.latency_cycles = max(report.latency_cycles, longest)
         self._covered["idle gaps"] += int(np.count_nonzero(gaps))
-        return {} if report.mismatches else self.core.decode(trace.payloads)
+        return {} if report.mismatches else self.plan.decode(trace.payloads)
 
     def _gaps(self, count: int) -> NDArray[np.int32]:
         """Stretches at the full rate between stretches with gaps, a few as long as the pipeline."""
         rng = self._gap_rng
         ragged = np.repeat(rng.random(count // 32 + 1) < 0.4, 32)[:count]
-        long = rng.integers(1, min(self.core.latency_cycles, _LONGEST_GAP) + 3, count)
+        long = rng.integers(1, min(self.plan.latency_cycles, _LONGEST_GAP) + 3, count)
         gaps = np.where(rng.random(count) < 0.1, long, rng.integers(0, 3, count))
         return (gaps * ragged).astype(np.int32)
 
@@ -139,8 +139,8 @@ class Bench:
         recent = {
             name: np.asarray(field)[-_LONGEST_GAP:] for name, field in self._latest[0].items()
         }
-        words = self.core.encode(recent | {"learn": np.zeros_like(recent["learn"])})
-        longest = min(self.core.latency_cycles, _LONGEST_GAP) + 2
+        words = self.plan.encode(recent | {"learn": np.zeros_like(recent["learn"])})
+        longest = min(self.plan.latency_cycles, _LONGEST_GAP) + 2
         lengths = 1, longest, *self._gap_rng.integers(1, longest, 2)
         return [np.resize(words, (length, words.shape[1])) for length in lengths]
 
@@ -152,9 +152,9 @@ class Bench:
 
     def _rewire(self, spec: Spec) -> None:
         """Load another network through the core's `config_word`. It must be blank and reset."""
-        self.core, self.model, self._latest = core_as_seen(spec), model_of(spec), ()
-        width = len(self.core.config_word.as_value())
-        self.device.configure(from_integers(self.core.configuration(), width))
+        self.plan, self.model, self._latest = plan_as_seen(spec), model_of(spec), ()
+        width = self.plan.config.size if self.plan.config else 0
+        self.device.configure(from_integers(self.plan.configuration(), width))
         self._covered["rewirings"] += 1
         self._rewired = True
 
@@ -163,37 +163,36 @@ class Bench:
         before, names = self._check_state(), self.job.state_names
         if names is None or self.report.mismatches:
             return False
-        old, new = self._peek_rows(names), self.core.pack(before | arrays)
-        was = self.core.pack(before)
+        after = overlaid(before, arrays)
+        old = self._cells(self._peek_rows(names))
+        was, new = (self._cells(self.plan.pack(state)) for state in (before, after))
         # Only the rows that change: others may hold bits that the model knows nothing of.
-        new = {
-            name: [n if n != w else o for o, w, n in zip(rows, was[name], new[name], strict=True)]
-            if was[name] != new[name]
-            else rows
-            for name, rows in old.items()
-        }
-        cells = list(self._differing_cells(old, new))
-        if not self.job.writable.issuperset(name for name, *_ in cells):
+        changed = {place: value for place, value in new.items() if value != was[place]}
+        if not self.job.writable.issuperset(cell for cell, _ in changed):
             return False
-        self._poke([(names[name], row, value) for name, row, _, value in cells])
-        if self._peek_rows(names) != new:  # The simulator has optimised a register away.
-            self._poke([(names[name], row, value) for name, row, value, _ in cells])
+        self._poke([(names[cell], row, value) for (cell, row), value in changed.items()])
+        if (
+            self._cells(self._peek_rows(names)) != old | changed
+        ):  # The simulator has optimised a register away.
+            self._poke([(names[cell], row, old[cell, row]) for cell, row in changed])
             return False
-        self.model.restore(before | arrays)
+        self.model.restore(after)
         self._repeat = None  # A second `forget` would undo it.
         self._covered["starts from a preset state"] += 1
         return True
 
-    def _differing_cells(self, old: Rows, new: Rows) -> Iterator[tuple[str, int | None, int, int]]:
-        """The Verilog name, the row if it is a RAM's, and the old and the new value."""
-        for store in self.core.stores:
-            for row, (was, now) in enumerate(zip(old[store.name], new[store.name], strict=True)):
-                if was != now and isinstance(store, Registers):
-                    yield store.rows[row].name, None, was, now
-                elif was != now and isinstance(store, Ram):
+    def _cells(self, rows: dict[str, Rows]) -> dict[tuple[Cell, int | None], int]:
+        """The value of each register, and of each row of each memory, of the Verilog."""
+        cells: dict[tuple[Cell, int | None], int] = {}
+        for region in self.plan.state_map.regions:
+            stage, store = region.stage, region.store
+            for row, value in enumerate(rows[stage][store.name]):
+                if isinstance(store, RamStore):
                     for name, bits in store.slices.items():
-                        mask = (1 << bits.stop - bits.start) - 1
-                        yield name, row, was >> bits.start & mask, now >> bits.start & mask
+                        cells[(stage, name), row] = value % (1 << bits.stop) >> bits.start
+                else:
+                    cells[(stage, store.row_names[row]), None] = value
+        return cells
 
     def _poke(self, cells: list[tuple[str, int | None, int]]) -> None:
         for cell in cells:
@@ -204,7 +203,7 @@ class Bench:
     def _rest(self) -> None:
         """Run for a clock, or until the core is idle. It must give no result."""
         trace = self.device.stream(self._nothing, np.zeros(0, np.int32))
-        self._fail(compare_trace(self.core, trace, {}, 0), self.report.ticks)
+        self._fail(compare_trace(self.plan, trace, {}, 0), self.report.ticks)
 
     def _model_state(self) -> State:
         state = self.model.state()
@@ -215,28 +214,31 @@ class Bench:
     def _check_state(self) -> State:
         state = self._model_state()
         if self.job.state_names is not None and not self.report.mismatches:
-            hardware = self.core.unpack(self._peek_rows(self.job.state_names))
+            hardware = self.plan.unpack(self._peek_rows(self.job.state_names))
             self._fail(compare_state(hardware, state, max(self.report.ticks - 1, 0)), 0)
             self._covered["state comparisons"] += 1
         return state
 
-    def _peek_rows(self, names: dict[str, str]) -> Rows:
-        def peek(name: str, rows: int | None) -> list[int]:
-            if name not in names:
+    def _peek_rows(self, names: dict[Cell, str]) -> dict[str, Rows]:
+        def peek(stage: str, name: str, rows: int | None) -> list[int]:
+            if (stage, name) not in names:
                 raise InputError(f"the Verilog has no {name}, so it was not made from this spec")
-            return self.device.peek(names[name], rows)
+            return self.device.peek(names[stage, name], rows)
 
-        rows = {}
-        for store in self.core.stores:
-            if isinstance(store, Ram):
-                parts = [
-                    [value << bits.start for value in peek(name, store.depth)]
-                    for name, bits in store.slices.items()
-                ]
-                rows[store.name] = [sum(row) for row in zip([0] * store.depth, *parts, strict=True)]
-            elif isinstance(store, Registers):
-                rows[store.name] = [peek(r.name, None)[0] if len(r) else 0 for r in store.rows]
-        return rows
+        def contents(stage: str, store: Store) -> list[int]:
+            if not isinstance(store, RamStore):
+                rows = zip(store.row_names, store.widths, strict=True)
+                return [peek(stage, name, None)[0] if width else 0 for name, width in rows]
+            parts = [
+                [value << bits.start for value in peek(stage, name, store.depth)]
+                for name, bits in store.slices.items()
+            ]
+            return [sum(row) for row in zip([0] * store.depth, *parts, strict=True)]
+
+        return {
+            stage: {name: contents(stage, store) for name, store in plan.stores.items()}
+            for stage, plan in self.plan.stages.items()
+        }
 
     def _fail(self, mismatches: list[Mismatch], first_tick: int) -> None:
         if not mismatches:
@@ -246,5 +248,5 @@ class Bench:
         if self.job.waveform and self._latest:
             words, expected, trace, start = self._latest
             tick = first.tick - start
-            write_waveform(self.job.waveform, self.core, words, expected, trace, tick, start)
+            write_waveform(self.job.waveform, self.plan, words, expected, trace, tick, start)
             self.report.waveform = str(self.job.waveform)

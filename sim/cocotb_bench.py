@@ -14,11 +14,11 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import RisingEdge, Timer
 from numpy.typing import NDArray
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError, NeurochipError
 from neurochip.chip_spec.words import Payloads, from_integers, to_integers
-from neurochip.rtl.core import Core
 from neurochip.rtl.ports import ports_of
-from neurochip.sim.axi_adapter import core_as_seen
+from neurochip.sim.axi_adapter import plan_as_seen
 from neurochip.sim.bench import Bench
 from neurochip.sim.cocotb_runner import JOB, OUTCOME, PROGRESS, WORK_VARIABLE
 from neurochip.sim.device import Trace, hung
@@ -27,10 +27,10 @@ from neurochip.sim.device import Trace, hung
 class CocotbDevice:
     """A `Device`. The bench is plain code in a thread, and `resume` crosses back to cocotb."""
 
-    def __init__(self, dut: Any, core: Core) -> None:
-        self.dut, self.core, self.clock = dut, core, 0
+    def __init__(self, dut: Any, plan: ChipPlan) -> None:
+        self.dut, self.plan, self.clock = dut, plan, 0
         self._edge = RisingEdge(dut.clk)
-        self._outputs = {p.name: dut[p.name] for p in ports_of(core) if not p.is_input}
+        self._outputs = {p.name: dut[p.name] for p in ports_of(plan) if not p.is_input}
 
     def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Trace:
         return resume(self._stream)(to_integers(payloads), gaps.tolist())
@@ -54,7 +54,7 @@ class CocotbDevice:
         return {name: str(handle.value) for name, handle in self._outputs.items()}
 
     async def _stream(self, words: list[int], gaps: list[int]) -> Trace:
-        dut, ones = self.dut, (1 << self.core.i_layout.size) - 1
+        dut, ones = self.dut, (1 << self.plan.word.size) - 1
         taken_at: list[int] = []
         given_at, given, waited, fault = [], [], 0, None
         while fault is None:
@@ -78,9 +78,9 @@ class CocotbDevice:
                 waited = 0
             elif not left and seen["idle"] == "1":
                 break
-            elif waited > self.core.patience_cycles + (gaps[index] if left else 0):
+            elif waited > self.plan.patience_cycles + (gaps[index] if left else 0):
                 fault = hung(left)
-        payloads = from_integers(given, self.core.o_layout.size)
+        payloads = from_integers(given, self.plan.result.size)
         times = np.array(taken_at, np.int64), np.array(given_at, np.int64)
         return Trace(times[0], payloads, times[1], self.clock, fault)
 
@@ -118,8 +118,8 @@ def _leave(outcome: object, work: Path) -> None:
     (work / "draft").rename(work / OUTCOME)
 
 
-def _check_ports(dut: Any, core: Core) -> None:
-    for port in ports_of(core):
+def _check_ports(dut: Any, plan: ChipPlan) -> None:
+    for port in ports_of(plan):
         handle = dut._get(port.name)
         if handle is None or len(handle) != port.width:
             raise InputError(f"the Verilog has no {port.width}-bit port {port.name}")
@@ -129,16 +129,16 @@ def _check_ports(dut: Any, core: Core) -> None:
 async def hardware_matches_model(dut: Any) -> None:
     work = Path(os.environ[WORK_VARIABLE])
     job = pickle.loads((work / JOB).read_bytes())
-    core = core_as_seen(job.spec)
+    plan = plan_as_seen(job.spec)
     try:
-        _check_ports(dut, core)
-        for port in ports_of(core):
+        _check_ports(dut, plan)
+        for port in ports_of(plan):
             if port.is_input:
                 dut[port.name].value = 0
         await Timer(1, "ns")
         Clock(dut.clk, 10, "ns", impl="gpi").start(start_high=False)
         with (work / PROGRESS).open("wb", buffering=0) as progress:
-            bench = Bench(job, CocotbDevice(dut, core))
+            bench = Bench(job, CocotbDevice(dut, plan))
             report = await bridge(bench.run)(lambda ticks: progress.truncate(bench.report.ticks))
     except NeurochipError as error:
         _leave(error, work)

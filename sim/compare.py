@@ -4,53 +4,53 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.words import to_integers
-from neurochip.rtl.core import Core
 from neurochip.sim.device import Trace
 from neurochip.sim.report import Mismatch
 
 
-def compare_trace(core: Core, trace: Trace, expected: Words, words: int) -> list[Mismatch]:
+def compare_trace(plan: ChipPlan, trace: Trace, expected: Words, words: int) -> list[Mismatch]:
     """The first fault of each tick that has one, in order; ticks count from the batch's start."""
     first: dict[int, Mismatch] = {}
-    for mismatch in _faults(core, trace, expected, words):
+    for mismatch in _faults(plan, trace, expected, words):
         first.setdefault(mismatch.tick, mismatch)
     return [first[tick] for tick in sorted(first)]
 
 
-def latencies(core: Core, trace: Trace) -> np.ndarray:
+def latencies(plan: ChipPlan, trace: Trace) -> np.ndarray:
     """For each word that had a result, how many clocks that took."""
-    ends = trace.given_at[core.result_ends(trace.payloads)][: len(trace.taken_at)]
+    ends = trace.given_at[plan.result_ends(trace.payloads)][: len(trace.taken_at)]
     return ends - trace.taken_at[: len(ends)]
 
 
-def _faults(core: Core, trace: Trace, expected: Words, words: int) -> Iterator[Mismatch]:
-    ends = core.result_ends(trace.payloads)
+def _faults(plan: ChipPlan, trace: Trace, expected: Words, words: int) -> Iterator[Mismatch]:
+    ends = plan.result_ends(trace.payloads)
     whole = min(len(ends), words)
     if trace.fault:
         yield Mismatch(min(whole, max(words - 1, 0)), *trace.fault)
 
-    seen, stated = latencies(core, trace), core.latency_cycles
-    wrong = seen != stated if core.fixed_latency else (seen > stated) | (seen < 0)
+    seen, stated = latencies(plan, trace), plan.latency_cycles
+    wrong = seen != stated if plan.fixed_latency else (seen > stated) | (seen < 0)
     for tick in np.flatnonzero(wrong).tolist():
-        bound = "" if core.fixed_latency else "at most "
+        bound = "" if plan.fixed_latency else "at most "
         yield Mismatch(tick, "the latency of o_valid", str(seen[tick]), f"{bound}{stated}")
 
     used = int(ends[whole - 1]) + 1 if whole else 0
-    results = core.decode(trace.payloads[:used]) if whole else {}
+    results = plan.decode(trace.payloads[:used]) if whole else {}
     for name in expected if whole else ():
         got, wanted = np.asarray(results[name]), np.asarray(expected[name])[:whole]
         differs = (got != wanted).reshape(whole, -1)
         for tick in np.flatnonzero(differs.any(axis=1)).tolist():
             column = int(differs[tick].argmax())
-            label = core.columns[name][column] if name in core.columns else column
+            label = plan.columns[name][column] if name in plan.columns else column
             signal = f"{name}[{label}]" if got.ndim > 1 else name
             values = (str(int(side[tick].flat[column])) for side in (got, wanted))
             yield Mismatch(tick, signal, *values)
 
-    if whole and core.packet_words > 1:  # Decoding forgives a stray, repeated or misplaced word.
-        given, due = trace.payloads[:used], core.encode_results(expected)[:used]
+    if whole and plan.packet_words > 1:  # Decoding forgives a stray, repeated or misplaced word.
+        given, due = trace.payloads[:used], plan.encode_results(expected)[:used]
         for index in np.flatnonzero((given[: len(due)] != due).any(axis=1))[:1].tolist():
             values = (hex(to_integers(side[index : index + 1])[0]) for side in (given, due))
             yield Mismatch(int(np.searchsorted(ends, index)), "o_payload", *values)
@@ -64,8 +64,10 @@ def _faults(core: Core, trace: Trace, expected: Words, words: int) -> Iterator[M
 def compare_state(hardware: State, model: State, tick: int) -> list[Mismatch]:
     """The first differing entry of each array of the state."""
     found = []
-    for name, wanted in model.items():
-        for place in np.argwhere(np.atleast_1d(hardware[name] != wanted))[:1].tolist():
-            values = (str(np.atleast_1d(side)[tuple(place)]) for side in (hardware[name], wanted))
-            found.append(Mismatch(tick, f"the state {name}{place}", *values))
+    for stage, arrays in model.items():
+        for name, wanted in arrays.items():
+            sides = np.atleast_1d(hardware[stage][name], wanted)
+            for place in np.argwhere(sides[0] != sides[1])[:1].tolist():
+                values = (str(side[tuple(place)]) for side in sides)
+                found.append(Mismatch(tick, f"the state {stage}.{name}{place}", *values))
     return found

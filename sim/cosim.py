@@ -47,7 +47,9 @@ def cosimulate(
     simulator = simulator or default_simulator()
     simulator_version(simulator)
     verilog = verilog or export_top(spec, state=state)
-    names, writable = state_names(verilog.text), frozenset(state_names(verilog.text, "reg"))
+    stages = [stage.name for stage in spec.stages]
+    names = state_names(verilog.text, stages)
+    writable = frozenset(state_names(verilog.text, stages, "reg"))
     if spec.bus:
         verilog = axi_adapter.adapted(spec, verilog)
         names = {own: f"{axi_adapter.INSTANCE} {name}" for own, name in names.items()}
@@ -86,7 +88,7 @@ def _run(job: Job, verilog: Verilog) -> CosimReport:
         if simulator == "cxxrtl":
             from neurochip.sim.cxxrtl import CxxrtlDevice
 
-            return Bench(job, CxxrtlDevice(axi_adapter.core_as_seen(spec), verilog)).run(bar.update)
+            return Bench(job, CxxrtlDevice(axi_adapter.plan_as_seen(spec), verilog)).run(bar.update)
         from neurochip.sim.cocotb_runner import run_cocotb
 
         return run_cocotb(job, verilog, bar.update)

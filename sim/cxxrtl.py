@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.errors import InputError, ToolError
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import Payloads, from_integers, lanes, to_integers
-from neurochip.rtl.core import Core
-from neurochip.rtl.cores import core_of
 from neurochip.rtl.ports import ports_of
 from neurochip.sim.device import Trace, hung
 from neurochip.toolchain.cxxrtl import compile_library
@@ -26,23 +25,22 @@ _CLOCKS_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls.
 class CxxrtlDevice:
     """A `Device` that runs whole batches in compiled code."""
 
-    def __init__(self, core: Core, verilog: Verilog) -> None:
-        self.core = core
-        options = {"state": "STATE_PORT", "config_word": "CONFIG_PORT"}
-        defines = [define for port, define in options.items() if port in core.signature.members]
+    def __init__(self, plan: ChipPlan, verilog: Verilog, *, access: bool = False) -> None:
+        self.plan = plan
+        defines = ["STATE_PORT"] if access else ["CONFIG_PORT"] * bool(plan.config)
         self._library = compile_library(verilog, _DRIVER, defines)
         self._library.create.restype = ctypes.c_void_p
         self._library.find.restype = ctypes.POINTER(ctypes.c_uint32)
         self._handle = ctypes.c_void_p(self._library.create())
         weakref.finalize(self, self._library.destroy, self._handle)
-        for port in ports_of(core):
+        for port in [] if access else ports_of(plan):
             if self._find(port.name)[1] != port.width:
                 raise InputError(f"the Verilog has no {port.width}-bit port {port.name}")
 
     def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Trace:
-        count, out_lanes = len(payloads), lanes(self.core.o_layout.size)
+        count, out_lanes = len(payloads), lanes(self.plan.result.size)
         taken_at, outcome = np.empty(count, np.int64), np.empty(4, np.int64)
-        patience = self.core.patience_cycles
+        patience = self.plan.patience_cycles
         words = np.ascontiguousarray(payloads)
         self._call("stream", words, gaps, count, out_lanes, patience, taken_at, outcome)
         taken, results, clock, stuck = outcome.tolist()
@@ -72,7 +70,7 @@ class CxxrtlDevice:
 
     def access_state(self, values: NDArray[np.uint32] | None) -> NDArray[np.uint32]:
         """Through the state port, write `values` to every address, or read them if None."""
-        addresses = self.core.state_map.addresses()
+        addresses = self.plan.state_map.addresses()
         buffer = np.zeros_like(addresses) if values is None else values.copy()
         self._call("access_state", values is not None, addresses, buffer, len(addresses))
         return buffer
@@ -98,14 +96,14 @@ class CxxrtlEngine:
     """An `Engine` on the exported Verilog, with a state port added to save and restore it."""
 
     def __init__(self, spec: Spec) -> None:
-        self.core = core_of(spec, access=True)
-        self.device = CxxrtlDevice(self.core, export_core(spec, access=True))
+        self.plan = ChipPlan(spec)
+        self.device = CxxrtlDevice(self.plan, export_core(spec, access=True), access=True)
 
     def process(self, words: Words) -> Words:
-        payloads = self.core.encode(words)
-        size = max(1, _CLOCKS_PER_CALL // self.core.clocks_per_tick)
+        payloads = self.plan.encode(words)
+        size = max(1, _CLOCKS_PER_CALL // self.plan.clocks_per_tick)
         batches = np.split(payloads, range(size, len(payloads), size))
-        return self.core.decode(np.concatenate([self._stream(batch) for batch in batches]))
+        return self.plan.decode(np.concatenate([self._stream(batch) for batch in batches]))
 
     def reset(self) -> None:
         self._pulse("rst")
@@ -114,10 +112,10 @@ class CxxrtlEngine:
         self._pulse("forget")
 
     def state(self) -> State:
-        return self.core.unpack(self.core.state_map.from_lanes(self.device.access_state(None)))
+        return self.plan.unpack(self.plan.state_map.from_lanes(self.device.access_state(None)))
 
     def restore(self, state: State) -> None:
-        self.device.access_state(self.core.state_map.to_lanes(self.core.pack(state)))
+        self.device.access_state(self.plan.state_map.to_lanes(self.plan.pack(state)))
 
     def _pulse(self, port: str) -> None:
         nothing = np.zeros((0, 1), np.uint32)

@@ -1,6 +1,7 @@
 """What the bench needs of a simulator, and how it finds state in the Verilog."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.words import Payloads
+
+Cell = tuple[str, str]
+"""A stage, and the `state_...` name of one of its registers or memories."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ def hung(words_left: bool) -> tuple[str, str, str]:
     return "i_ready" if words_left else "idle", "0 for ever", "1"
 
 
-def state_names(verilog: str, declared_as: str = "reg|wire") -> dict[str, str]:
-    """The flattened name of each register and RAM of a store, by its own `state_...` name."""
-    declared = rf"^\s*(?:{declared_as})\s+(?:\[\d+:\d+\]\s+)?((?:\w+?__)?(state_\w+))\s*[;=\[]"
-    return {own: name for name, own in re.findall(declared, verilog, re.MULTILINE)}
+def state_names(verilog: str, stages: Sequence[str], kinds: str = "reg|wire") -> dict[Cell, str]:
+    """The flattened name of each register and RAM of a store."""
+    declared = rf"^\s*(?:{kinds})\s+(?:\[\d+:\d+\]\s+)?((\w+?__)?(state_\w+))\s*[;=\[]"
+    return {
+        (next((part for part in path.split("__") if part in stages), stages[0]), own): name
+        for name, path, own in re.findall(declared, verilog, re.MULTILINE)
+    }

@@ -15,8 +15,8 @@ from neurochip.chip_spec.errors import ToolError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
-from neurochip.rtl.board.design import export_board
 from neurochip.toolchain.cxxrtl import compile_library
+from neurochip.toolchain.export import export_board
 
 FASTEST_LINE = 4
 """The fewest clocks a bit at which the UART still samples in mid-bit."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from vcd import VCDWriter
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.files import write_text
-from neurochip.rtl.core import Core
 from neurochip.sim.device import Trace
 
 _TICKS_BEFORE, _TICKS_AFTER = 256, 16
@@ -16,27 +16,27 @@ _PERIOD_NS = 10
 
 
 def write_waveform(
-    path: Path, core: Core, words: Words, expected: Words, trace: Trace, tick: int, start: int
+    path: Path, plan: ChipPlan, words: Words, expected: Words, trace: Trace, tick: int, start: int
 ) -> None:
     """Draw the ticks around `tick` of a batch whose first word was tick `start` of the run."""
     shown = range(max(tick - _TICKS_BEFORE, 0), tick + _TICKS_AFTER)
-    ends = core.result_ends(trace.payloads)
-    results = core.decode(trace.payloads[: ends[-1] + 1]) if len(ends) else {}
+    ends = plan.result_ends(trace.payloads)
+    results = plan.decode(trace.payloads[: ends[-1] + 1]) if len(ends) else {}
     ticks = {"tick": start + np.arange(len(trace.taken_at))}
     groups = [
         ("input", trace.taken_at, ticks | words),
         ("hardware", trace.given_at[ends], results),
-        ("model", trace.taken_at + core.latency_cycles, ticks | expected),
+        ("model", trace.taken_at + plan.latency_cycles, ticks | expected),
     ]
-    if not core.fixed_latency:
+    if not plan.fixed_latency:
         groups[2] = "model", trace.given_at[ends][: len(trace.taken_at)], ticks | expected
 
     text = io.StringIO()
     with VCDWriter(text, timescale="1 ns", date="") as vcd:
-        clk = vcd.register_var(core.spec.name, "clk", "wire", 1, init=0)
+        clk = vcd.register_var(plan.spec.name, "clk", "wire", 1, init=0)
         changes = {}
         for scope, clocks, fields in groups:
-            path_in_vcd = (core.spec.name, scope)
+            path_in_vcd = (plan.spec.name, scope)
             valid = vcd.register_var(path_in_vcd, "valid", "wire", 1, init=0)
             for clock in clocks[shown.start : shown.stop].tolist():
                 changes[clock, valid], changes[clock + 1, valid] = 1, 0

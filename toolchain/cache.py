@@ -16,7 +16,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from neurochip import golden_model, rtl
+from neurochip import chip_spec, rtl
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import ToolError
 
@@ -102,7 +102,12 @@ def _drop_unused(folder: Path) -> None:
 def source_digest(*folders: Path) -> str:
     """Changes whenever the generator does: its source, that in `folders`, or its libraries."""
     digest = hashlib.sha256()
-    for folder in (Path(golden_model.__path__[0]), Path(rtl.__path__[0]), *folders):
+    for folder in (
+        Path(chip_spec.__path__[0]),
+        Path(rtl.__path__[0]),
+        Path(__file__).parent,
+        *folders,
+    ):
         for file in sorted(folder.rglob("*")):
             if file.is_file() and "__pycache__" not in file.parts:
                 digest.update(file.read_bytes())
@@ -114,6 +119,7 @@ def source_digest(*folders: Path) -> str:
 def state_digest(state: State | None) -> str:
     """A key for a state, whose `repr` would leave out most of a large array."""
     digest = hashlib.sha256()
-    for name, array in sorted((state or {}).items()):
-        digest.update(f"{name}{array.dtype}{array.shape}".encode() + array.tobytes())
+    for stage, arrays in (state or {}).items():
+        for name, array in sorted(arrays.items()):
+            digest.update(f"{stage}{name}{array.dtype}{array.shape}".encode() + array.tobytes())
     return digest.hexdigest()

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
-from neurochip.chip_spec.engine import State
-from neurochip.rtl.lib.storage import Rows
+from neurochip.chip_spec.engine import StageState
+from neurochip.chip_spec.stores import Rows
 
 
-def pack(automaton: AutomatonSpec, state: State) -> Rows:
+def pack(automaton: AutomatonSpec, state: StageState) -> Rows:
     """The stores' contents for a state."""
     filled = 1 << automaton.symbol_bits
     rows = {
@@ -24,7 +24,7 @@ def pack(automaton: AutomatonSpec, state: State) -> Rows:
     return rows
 
 
-def unpack(automaton: AutomatonSpec, rows: Rows) -> State:
+def unpack(automaton: AutomatonSpec, rows: Rows) -> StageState:
     """The state that the stores hold."""
     entries, filled = np.array(rows["history"], np.int32), 1 << automaton.symbol_bits
     age_phase, age_row = rows.get("sweep", (0, 0))

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.words import levels
 
 # Seven stages after the row register make ten clocks a replayed symbol. Larger designs put more
 # logic in a stage instead of adding stages.
@@ -24,11 +25,6 @@ _LEAST_RANKING_STAGES = 3
 _ADDITION_COST, _MATCH_COST = 1, 2
 # The error rule waits for the whole pipeline, so there a stage is as slow as a block RAM allows.
 _LOOP_STAGE_COST = 5
-
-
-def levels(count: int) -> int:
-    """The depth of a binary tree with `count` leaves."""
-    return (count - 1).bit_length()
 
 
 def place_registers(costs: Sequence[int], stages: int) -> list[int]:

@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_v
 from neurochip.chip_spec.automaton.alphabet import Alphabet, check_alphabet, sample_alphabet
 from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.stage import Kind, StageSpec
 
 MAX_TAPS = 256
 MAX_REACH = 1_024
@@ -44,9 +45,21 @@ class Tap(Section):
         return self.delay + self.span - 1
 
 
-class AutomatonSpec(Section):
+class AutomatonSpec(StageSpec):
     """A delay-line automaton. With only `alphabet`, `delays` and `weight_max`, the printed one."""
 
+    kind: ClassVar[Kind] = Kind(
+        name="automaton",
+        follows=(None,),
+        plan="neurochip.chip_spec.automaton.plan:AutomatonPlan",
+        reference="neurochip.golden_model.automaton.reference:AutomatonReference",
+        model="neurochip.golden_model.automaton.model:AutomatonModel",
+        core="neurochip.rtl.automaton:AutomatonCore",
+        claims="neurochip.rtl.automaton.claims:watch",
+        stimulus="neurochip.sim.stimulus.automaton",
+        tally="neurochip.kinds.automaton.tally:count",
+        chip="neurochip.kinds.automaton.chip:AutomatonChip",
+    )
     wiring_only: ClassVar[set[str]] = {"normalize", "false_alarms", "ram", "lanes"}
 
     normalize: StrictBool = False

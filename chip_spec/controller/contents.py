@@ -7,12 +7,12 @@ from amaranth import Shape
 from amaranth.lib import data
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.engine import StageState
+from neurochip.chip_spec.stores import Rows
 from neurochip.rtl.controller.sizes import Sizes
-from neurochip.rtl.lib.storage import Rows
 
 
-def pack(sizes: Sizes, state: State) -> Rows:
+def pack(sizes: Sizes, state: StageState) -> Rows:
     # Python integers, as a row may be wider than 64 bits.
     outcomes = np.zeros(state["gains"].size, object)
     for name, field, _ in _fields(sizes):
@@ -29,7 +29,7 @@ def pack(sizes: Sizes, state: State) -> Rows:
     }
 
 
-def unpack(sizes: Sizes, rows: Rows) -> State:
+def unpack(sizes: Sizes, rows: Rows) -> StageState:
     width = sizes.image.width
     shape = (sizes.ended, sizes.actions, sizes.controller.memory)
     outcomes = np.array(rows["outcomes"], object).reshape(shape)

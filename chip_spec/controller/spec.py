@@ -3,15 +3,14 @@
 import enum
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.base import Name, refuse, suggest, whole
 from neurochip.chip_spec.controller.discount import Factor, discount_factors
-from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
 MAX_IMAGES = 16_384
 MAX_ACTIONS = 64
@@ -41,8 +40,21 @@ class Reason(enum.IntEnum):
     ENDED = 4
 
 
-class ControllerSpec(Section):
+class ControllerSpec(StageSpec):
     """An adaptive controller. Its images are the outputs of the spec's network."""
+
+    kind: ClassVar[Kind] = Kind(
+        name="controller",
+        follows=("network",),
+        plan="neurochip.chip_spec.controller.plan:ControllerPlan",
+        reference="neurochip.golden_model.controller.reference:ControllerReference",
+        model="neurochip.golden_model.controller.model:ControllerModel",
+        core="neurochip.rtl.controller:ControllerCore",
+        claims="neurochip.rtl.controller.claims:watch",
+        stimulus="neurochip.sim.stimulus.controller",
+        tally="neurochip.kinds.controller.tally:count",
+        chip="neurochip.kinds.controller.chip:ControllerChip",
+    )
 
     actions: dict[Name, Outputs] = Field(min_length=2, max_length=MAX_ACTIONS)
     innate: dict[Name, Worth] = Field(default={}, max_length=MAX_PATTERNS)
@@ -131,9 +143,8 @@ class ControllerSpec(Section):
             hint = "raise reward_bits or lower reward_scale"
             raise refuse(key, worth, f"must be within ±{limit:g}; for more, {hint}")
 
-    def check_against(self, network: NetworkSpec) -> None:
-        """Refuse what does not suit the network. Keys count from the top of the spec."""
-        images = network.output_names
+    def check_feed(self, feed: Feed) -> None:
+        images = feed.names
         if len(images) > MAX_IMAGES:
             limit = f"a controller takes up to {MAX_IMAGES:,} images, not {len(images):,}"
             raise refuse("network.outputs", None, limit)
@@ -146,29 +157,17 @@ class ControllerSpec(Section):
                 if not _matches(pattern, images):
                     hint = suggest(pattern, images)
                     raise refuse(f"controller.{key}.{pattern}", None, f"matches no image; {hint}")
-        in_order = list(network.output_neurons) == sorted(network.output_neurons)
-        if network.architecture == "folded" and not in_order:
+        if feed.addresses and list(feed.addresses) != sorted(feed.addresses):
             allowed = "a folded network gives a controller its images in the order of its neurons"
             raise refuse("network.outputs", None, f"{allowed}; list them so")
-        self.recognition_ticks(network)
-
-    def recognition_ticks(self, network: NetworkSpec) -> int:
-        """Network ticks in one step: by default, enough to reach the highest image."""
-        if self.ticks:
-            return self.ticks
-        reads = {
-            neuron.name: {synapse.source for synapse in neuron.synapses} | {neuron.gate or ""}
-            for neuron in network.neurons
-        }
-        depth: dict[str, int] = {}
-        try:
-            for name in TopologicalSorter(reads).static_order():
-                depth[name] = max((depth[source] + 1 for source in reads.get(name, ())), default=0)
-        except CycleError:
-            raise refuse("controller.ticks", None, "is required: the network has a loop") from None
-        if (deepest := max(depth[name] for name in network.output_names)) > MAX_TICKS:
+        if not self.ticks and feed.depth is None:
+            raise refuse("controller.ticks", None, "is required: the network has a loop")
+        if self.repeats(feed) > MAX_TICKS:
             raise refuse("controller.ticks", None, f"is required past {MAX_TICKS} layers")
-        return deepest
+
+    def repeats(self, feed: Feed) -> int:
+        """Network ticks in one step: by default, enough to reach the highest image."""
+        return self.ticks or feed.depth or 1
 
     def innate_weights(self, images: Sequence[str]) -> list[int]:
         """Each image's innate weight as sensed reward. The last entry that matches counts."""

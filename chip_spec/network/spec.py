@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, StrictBool, model_validator
@@ -19,6 +20,7 @@ from neurochip.chip_spec.network.neuron import (
 from neurochip.chip_spec.network.templates.custom import Customs
 from neurochip.chip_spec.network.templates.expansion import Expansion
 from neurochip.chip_spec.network.templates.library import MAX_NEURONS
+from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
 MAX_LEAK_PERIOD = 2**24
 MAX_HISTORY_TICKS = 2**25
@@ -38,11 +40,24 @@ class Capacity(Section):
     gates: StrictBool = False
 
 
-class NetworkSpec(InputSpec):
+class NetworkSpec(InputSpec, StageSpec):
     """A network of neurons. Sources are numbered inputs first, then neurons.
 
     `defaults`, `templates` and `formulas` are spent on loading: `neurons` holds plain neurons.
     """
+
+    kind: ClassVar[Kind] = Kind(
+        name="network",
+        follows=(None,),
+        plan="neurochip.chip_spec.network.architectures:network_plan",
+        reference="neurochip.golden_model.network.reference:NetworkReference",
+        model="neurochip.golden_model.network.model:NetworkModel",
+        core="neurochip.rtl.network:network_core",
+        claims="neurochip.rtl.network.claims:watch",
+        stimulus="neurochip.sim.stimulus.network",
+        tally="neurochip.kinds.network.tally:count",
+        chip="neurochip.kinds.network.chip:NetworkChip",
+    )
 
     neurons: tuple[Neuron, ...] = Field(min_length=1, max_length=MAX_NEURONS)
     outputs: tuple[Name, ...] | None = Field(default=None, min_length=1)
@@ -122,6 +137,27 @@ class NetworkSpec(InputSpec):
             for s, synapse in enumerate(neuron.synapses):
                 if synapse.source not in known:
                     yield place, f"synapses[{s}].from", synapse.source
+
+    def gives(self) -> Feed:
+        folded = self.architecture == "folded"
+        return Feed(self.output_names, self._depth(), self.output_neurons if folded else None)
+
+    def meaning_key(self) -> dict[str, Any]:
+        sensed = self.model_dump(mode="json", include={"levels"}, exclude_defaults=True)
+        return sensed | {"outputs": list(self.output_names)}
+
+    def _depth(self) -> int | None:
+        reads = {
+            neuron.name: {synapse.source for synapse in neuron.synapses} | {neuron.gate or ""}
+            for neuron in self.neurons
+        }
+        depth: dict[str, int] = {}
+        try:
+            for name in TopologicalSorter(reads).static_order():
+                depth[name] = max((depth[source] + 1 for source in reads.get(name, ())), default=0)
+        except CycleError:
+            return None
+        return max(depth[name] for name in self.output_names)
 
     @cached_property
     def sources(self) -> tuple[str, ...]:

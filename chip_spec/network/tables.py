@@ -1,16 +1,14 @@
-"""A network as data for the folded core: the core's shape, and the tables that fill it."""
+"""A network as data for the folded core: the core's sizes, and the tables that fill it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from amaranth.lib import data
-from amaranth.utils import ceil_log2
-
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.neuron import Neuron
 from neurochip.chip_spec.network.spec import Capacity, NetworkSpec
-from neurochip.rtl.lib.storage import Rows
+from neurochip.chip_spec.stores import Rows
+from neurochip.chip_spec.words import Field, Layout, levels
 
 MAX_PROFILES = 1024
 MAX_RAM_BITS = 1 << 26
@@ -27,8 +25,8 @@ def _profile(neuron: Neuron) -> Profile:
 
 
 @dataclass(frozen=True)
-class Shape:
-    """All that the logic depends on. Networks of one shape differ only in their tables."""
+class FoldedSizes:
+    """All that the logic depends on. Networks of one size differ only in their tables."""
 
     inputs: int
     neurons: int
@@ -41,7 +39,7 @@ class Shape:
     gates: bool
 
     @classmethod
-    def of(cls, network: NetworkSpec) -> "Shape":
+    def of(cls, network: NetworkSpec) -> "FoldedSizes":
         """What the network needs or its `capacity` asks for, rounded up to whole fields."""
         room, neurons = network.capacity or Capacity(), network.neurons
         synapses = [synapse for neuron in neurons for synapse in neuron.synapses]
@@ -51,24 +49,24 @@ class Shape:
                 f"a folded network may have {MAX_PROFILES:,} different combinations of need, "
                 f"train_at, on_fire and output, not {profiles:,}"
             )
-        shape = cls(
+        sizes = cls(
             inputs=len(network.inputs),
             neurons=max(room.neurons, len(neurons)),
             synapses=max(room.synapses, *(len(neuron.synapses) for neuron in neurons)),
             delay_bits=max(room.delay, *(s.delay for s in synapses)).bit_length(),
-            stretch_bits=ceil_log2(max(room.stretch, *(s.stretch for s in synapses))),
+            stretch_bits=levels(max(room.stretch, *(s.stretch for s in synapses))),
             count_bits=max(1, room.count, *(n.count_max for n in neurons)).bit_length(),
-            profile_bits=ceil_log2(max(4, room.profiles, profiles)),
+            profile_bits=levels(max(4, room.profiles, profiles)),
             leak_bits=max(room.leak_period, network.leak_period).bit_length(),
             gates=room.gates or any(neuron.gate for neuron in neurons),
         )
-        bits = shape.slots * (shape.wiring.size + shape.history_bits * (shape.synapses + 1))
+        bits = sizes.slots * (sizes.wiring.size + sizes.history_bits * (sizes.synapses + 1))
         if bits > MAX_RAM_BITS:
             raise InputError(
                 f"folded, this network takes {bits >> 20} Mbit of RAM, and the limit is "
                 f"{MAX_RAM_BITS >> 20}; use fewer neurons or synapses, or shorter delays"
             )
-        return shape
+        return sizes
 
     @property
     def slots(self) -> int:
@@ -89,70 +87,77 @@ class Shape:
         return max(self.longest_stretch - 1, 1)
 
     @cached_property
-    def synapse(self) -> data.StructLayout:
+    def synapse(self) -> Layout:
         """`lag` is the delay, plus 1 if the source has had its turn when this neuron reads it."""
-        fields = {"source": ceil_log2(self.slots), "lag": self.delay_bits + 1}
-        return data.StructLayout(fields | {"extra": self.stretch_bits, "used": 1, "invert": 1})
-
-    @cached_property
-    def wiring(self) -> data.StructLayout:
-        """A row of the `wiring` table."""
-        gate = data.StructLayout({"source": ceil_log2(self.slots), "lag": 1, "used": 1})
-        fields = {"synapses": data.ArrayLayout(self.synapse, self.synapses)}
-        gates = {"gates": data.ArrayLayout(gate, int(self.gates))}
-        return data.StructLayout(fields | gates | {"profile": self.profile_bits, "is_output": 1})
-
-    @cached_property
-    def profile(self) -> data.StructLayout:
-        """A row of `profiles`. `suffices_from[k]` is the least count at which k + 1 windows do."""
-        return data.StructLayout(
-            {
-                "suffices_from": data.ArrayLayout(self.count_bits + 1, self.synapses),
-                "train_at": self.count_bits,
-                "count_max": self.count_bits,
-                "clears": 1,
-                "shows_formed": 1,
-            }
+        return Layout(
+            source=levels(self.slots),
+            lag=self.delay_bits + 1,
+            extra=self.stretch_bits,
+            used=1,
+            invert=1,
         )
 
     @cached_property
-    def config(self) -> data.StructLayout:
+    def wiring(self) -> Layout:
+        """A row of the `wiring` table."""
+        return Layout(
+            synapses=Field(self.synapse, count=self.synapses),
+            gates=Field(Layout(source=levels(self.slots), lag=1, used=1), count=int(self.gates)),
+            profile=self.profile_bits,
+            is_output=1,
+        )
+
+    @cached_property
+    def profile(self) -> Layout:
+        """A row of `profiles`. `suffices_from[k]` is the least count at which k + 1 windows do."""
+        return Layout(
+            suffices_from=Field(self.count_bits + 1, count=self.synapses),
+            train_at=self.count_bits,
+            count_max=self.count_bits,
+            clears=1,
+            shows_formed=1,
+        )
+
+    @cached_property
+    def config(self) -> Layout:
         """A word that replaces one row of one of `TABLES`."""
         width = max(self.wiring.size, self.profile.size, self.leak_bits)
-        row = max(ceil_log2(self.slots), self.profile_bits)
-        return data.StructLayout({"data": width, "row": row, "table": 2})
+        row = max(levels(self.slots), self.profile_bits)
+        return Layout(data=width, row=row, table=2)
 
 
-def tables_of(network: NetworkSpec, shape: Shape) -> Rows:
+def tables_of(network: NetworkSpec, sizes: FoldedSizes) -> Rows:
     """The rows of each of `TABLES`. A spare neuron has no synapse in use, so it stays silent."""
     profiles: dict[Profile, int] = {}
-    profile_rows = [0] * (1 << shape.profile_bits)
-    wiring = [0] * shape.slots
+    profile_rows = [0] * (1 << sizes.profile_bits)
+    wiring = [0] * sizes.slots
     outputs = set(network.output_neurons)
     for index, neuron in enumerate(network.neurons):
         if (key := _profile(neuron)) not in profiles:
-            profile_rows[len(profiles)] = _profile_row(neuron, shape)
+            profile_rows[len(profiles)] = _profile_row(neuron, sizes)
             profiles[key] = len(profiles)
-        slot = shape.inputs + index
-        fields = _connections(neuron, slot, network, shape)
+        slot = sizes.inputs + index
+        fields = _connections(neuron, slot, network, sizes)
         fields |= {"profile": profiles[key], "is_output": index in outputs}
-        wiring[slot] = _bits(shape.wiring, fields)
+        wiring[slot] = sizes.wiring.pack(**fields)
     return {"wiring": wiring, "profiles": profile_rows, "settings": [network.leak_period]}
 
 
-def config_words(tables: Rows, shape: Shape) -> list[int]:
+def config_words(tables: Rows, sizes: FoldedSizes) -> list[int]:
     """The `config` words that load `tables`."""
     return [
-        _bits(shape.config, {"data": value, "row": row, "table": number})
+        sizes.config.pack(data=value, row=row, table=number)
         for number, name in enumerate(TABLES)
         for row, value in enumerate(tables[name])
     ]
 
 
-def _connections(neuron: Neuron, slot: int, network: NetworkSpec, shape: Shape) -> dict[str, Any]:
+def _connections(
+    neuron: Neuron, slot: int, network: NetworkSpec, sizes: FoldedSizes
+) -> dict[str, Any]:
     def reading(name: str, delay: int) -> dict[str, int]:
         source = network.source_index[name]
-        moved_on = shape.inputs <= source <= slot - WRITE_BEHIND
+        moved_on = sizes.inputs <= source <= slot - WRITE_BEHIND
         return {"source": source, "lag": delay + moved_on, "used": 1}
 
     synapses = [
@@ -162,25 +167,16 @@ def _connections(neuron: Neuron, slot: int, network: NetworkSpec, shape: Shape) 
     return {"synapses": synapses, "gates": [reading(neuron.gate, 0)] if neuron.gate else []}
 
 
-def _profile_row(neuron: Neuron, shape: Shape) -> int:
-    never = 1 << shape.count_bits
+def _profile_row(neuron: Neuron, sizes: FoldedSizes) -> int:
+    never = 1 << sizes.count_bits
     fields = {
         "suffices_from": [
             next((count for count, need in enumerate(neuron.need) if need <= windows), never)
-            for windows in range(1, shape.synapses + 1)
+            for windows in range(1, sizes.synapses + 1)
         ],
         "train_at": neuron.train_at,
         "count_max": neuron.count_max,
         "clears": neuron.on_fire == "clear",
         "shows_formed": neuron.output == "formed",
     }
-    return _bits(shape.profile, fields)
-
-
-def _bits(layout: Any, value: Any) -> int:
-    """As `layout.const(value).as_bits()`, which would take seconds over thousands of rows."""
-    if isinstance(value, dict):
-        return sum(_bits(layout[k].shape, v) << layout[k].offset for k, v in value.items())
-    if isinstance(value, list):
-        return _bits(layout, dict(enumerate(value)))
-    return int(value)
+    return sizes.profile.pack(**fields)

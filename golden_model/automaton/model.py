@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.automaton import fast
 
 _COUNTERS = {"random": fast.RANDOM, "age_phase": fast.AGE_PHASE, "age_row": fast.AGE_ROW}
 
 
 class AutomatonModel:
-    """An `Engine` whose words are `symbol`, `start`, `replay` and `learn` in, and `predicted`,
+    """A `Model` whose words are `symbol`, `start`, `replay` and `learn` in, and `predicted`,
     `best`, `support`, `surprise` and `alarm` out.
 
     Learned state: `weights` (the rows of all taps, tap after tap), the alarm's `threshold`, and
@@ -23,10 +23,9 @@ class AutomatonModel:
     empty) and the generator's next word, `random`.
     """
 
-    def __init__(self, spec: Spec) -> None:
-        assert spec.automaton is not None
-        self.automaton = automaton = spec.automaton
-        self._random_start = spec.random_start
+    def __init__(self, stage: Stage[AutomatonSpec]) -> None:
+        self.automaton = automaton = stage.table
+        self._random_start = stage.random_start
         self._taps, self._keys = _tap_table(automaton), _key_table(automaton)
         self._settings = fast.Settings(
             blank=automaton.symbols if automaton.boundaries else fast.EMPTY,
@@ -84,14 +83,14 @@ class AutomatonModel:
         self.threshold = automaton.initial_threshold
         self._counters[[fast.AGE_PHASE, fast.AGE_ROW]] = 0
 
-    def state(self) -> State:
+    def state(self) -> StageState:
         return {
             "weights": self.weights.copy(),
             "threshold": np.array([self.threshold], np.int64),
             "history": self.history.copy(),
         } | {name: self._counters[[place]] for name, place in _COUNTERS.items()}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: StageState) -> None:
         automaton = self.automaton
         limits = {
             "weights": (0, automaton.weight_max),

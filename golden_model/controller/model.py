@@ -1,40 +1,31 @@
-"""The controller's state and tables as arrays, around the network and the kernel."""
+"""The controller's state and tables as arrays, around the kernel."""
 
 from typing import Any
 
 import numpy as np
 
 from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.controller import fast
-from neurochip.golden_model.network import NetworkModel
 
-_BATCH_CELLS = 1 << 22
 _RUNNING = fast.RUNNING.names or ()
 _RESULTS = fast.RESULT.names or ()
 
 
 class ControllerModel:
-    """An `Engine` that takes one step of the loop for each word.
+    """A `Model` that takes one step of the loop for each word.
 
-    In: `pulses` (the sensors), `reward`, `start`, `end` and `learn`.
+    In: `spikes` (the images), `reward`, `start`, `end` and `learn`.
     Out: `output`, `action`, `reason`, `quality`, `weighed`, `crowded` and `images`.
-    State: the network's, the arrays of `fast.Knowledge`, the fields of `fast.RUNNING`, and
+    State: the arrays of `fast.Knowledge`, the fields of `fast.RUNNING`, and
     `held_images`, under which the present action began.
     """
 
-    new_in_format_2 = ("gain_fractions", "extra_steps", "gain_fraction")
-    """Only `hold` > 1 has these. Left blank, each old outcome promises what it did when saved."""
-
-    def __init__(self, spec: Spec) -> None:
-        assert spec.controller is not None and spec.network is not None
-        self.spec, self.controller = spec, spec.controller
-        controller, images = spec.controller, spec.network.output_names
-        self.network = NetworkModel(spec)
-        self._ticks = controller.recognition_ticks(spec.network)
-        self._batch = max(1, _BATCH_CELLS // (self._ticks * len(spec.network.sources)))
+    def __init__(self, stage: Stage[ControllerSpec]) -> None:
+        self.controller, self._random_start = stage.table, stage.random_start
+        controller, images = stage.table, stage.sources
         self._settings, self._innate = _settings(controller), _innate(controller, images)
 
         slots, actions = controller.images_at_once, len(controller.actions)
@@ -60,22 +51,10 @@ class ControllerModel:
             fields[name] = words[name]
         results = np.empty(count, fast.RESULT)
         images = np.empty((count, len(self._held)), np.int64)
-        for first in range(0, count, self._batch):
-            part = slice(first, first + self._batch)
-            spikes = self._recognise(words["pulses"][part], words["learn"][part])
-            tables = self._settings, tuple(self._innate), tuple(self.knowledge)
-            state = self._running, self._held
-            fast.run(
-                spikes, fields[part], *tables, *state, results[part], images[part], self.weighing
-            )
+        spikes = np.ascontiguousarray(words["spikes"], np.uint8)
+        tables = self._settings, tuple(self._innate), tuple(self.knowledge)
+        fast.run(spikes, fields, *tables, self._running, self._held, results, images, self.weighing)
         return {name: results[name] for name in _RESULTS} | {"images": images}
-
-    def _recognise(self, pulses: fast.Array, learn: fast.Array) -> fast.Array:
-        """The sensors hold still for a step's ticks; the images are the spikes of the last."""
-        if (ticks := self._ticks) > 1:
-            pulses, learn = np.repeat(pulses, ticks, axis=0), np.repeat(learn, ticks)
-        spikes = self.network.process({"pulses": pulses, "learn": learn})["spikes"]
-        return np.ascontiguousarray(np.asarray(spikes)[ticks - 1 :: ticks])
 
     def promises(self, image: int) -> fast.Array:
         """What each action promises under `image` on the evidence alone. Changes nothing."""
@@ -84,37 +63,36 @@ class ControllerModel:
         return promises
 
     def reset(self) -> None:
-        self.network.reset()
         self._running[:] = self._held[:] = 0
-        self._running["random"] = self.spec.random_start
+        self._running["random"] = self._random_start
 
     def forget(self) -> None:
-        self.network.forget()
         for array in self.knowledge:
             array[:] = 0
         self.knowledge.weights[:-1] = self.controller.hope_weight
 
-    def state(self) -> State:
-        return self.network.state() | {name: view.copy() for name, view in self._views().items()}
+    def state(self) -> StageState:
+        return {name: view.copy() for name, view in self._views().items()}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: StageState) -> None:
         views = self._views()
         for name, (low, high) in self._ranges(state).items():
             if name in views and np.any((state[name] < low) | (state[name] > high)):
                 raise InputError(f"{name} holds a value out of range")
         if state["held_steps"][0] and not state["held_count"][0]:
             raise InputError("held_count holds a value out of range")
-        self.network.restore(state)
         for name, view in views.items():
             view[:] = state[name]
 
-    def _views(self) -> State:
+    def _views(self) -> StageState:
         running = {name: self._running[name] for name in _RUNNING}
         views = self.knowledge._asdict() | running | {"held_images": self._held}
-        unused = self.new_in_format_2 if self.controller.hold == 1 else ()
+        unused = (
+            ("gain_fractions", "extra_steps", "gain_fraction") if self.controller.hold == 1 else ()
+        )
         return {name: view for name, view in views.items() if name not in unused}
 
-    def _ranges(self, state: State) -> dict[str, tuple[Any, Any]]:
+    def _ranges(self, state: StageState) -> dict[str, tuple[Any, Any]]:
         controller, nothing = self.controller, len(self.knowledge.tries) - 1
         gain, weight = 1 << (controller.gain_bits - 1), 1 << (controller.weight_bits - 1)
         # More than its steps can gather would overflow a weight.

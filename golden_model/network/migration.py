@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.neuron import Neuron
 from neurochip.chip_spec.network.spec import NetworkSpec
@@ -35,7 +35,7 @@ class Rewiring:
         count, ticks = len(self._old.neurons), sum(self._old.history_depths)
         return {"counts": (count,), "recovering": (count,), "history": (ticks,)}
 
-    def migrate(self, state: State) -> State:
+    def migrate(self, state: StageState) -> StageState:
         """Every count and every pulse in flight is kept, and each latch is set from the pulses."""
         old, new = self._old, self._new
         counts, recovering = (np.zeros(len(new.neurons), np.int32) for _ in range(2))

@@ -5,24 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.spec import NetworkSpec
-from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.network import fast
 from neurochip.golden_model.network.spikes import Spikes
 
 
 class NetworkModel:
-    """An `Engine` whose words are `pulses` and `learn` in, and `spikes` out.
+    """A `Model` whose words are `pulses` and `learn` in, and `spikes` out.
 
     State: `counts` (N) and `recovering` (ticks of recovery left) for each neuron, `leak_phase`,
     and `history`: each source's last `history_depths` values, newest first, source after source.
     """
 
-    def __init__(self, spec: Spec) -> None:
-        assert spec.network is not None
-        self.network = network = spec.network
+    def __init__(self, stage: Stage[NetworkSpec]) -> None:
+        self.network = network = stage.table
         self._wiring = _wire(network)
         self._depths = np.array(network.history_depths)
         rows = self._depths.max() // 64 + 2  # The past, and last the present word.
@@ -49,7 +48,7 @@ class NetworkModel:
     def forget(self) -> None:
         self.counts[:] = 0
 
-    def state(self) -> State:
+    def state(self) -> StageState:
         place, bit = self._history_bits()
         return {
             "counts": self.counts.copy(),
@@ -58,7 +57,7 @@ class NetworkModel:
             "history": (self._streams[place] >> bit).astype(np.uint8) & 1,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: StageState) -> None:
         neurons = self._wiring[0]
         limits = {
             "counts": neurons["count_max"],

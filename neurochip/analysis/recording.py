@@ -68,9 +68,9 @@ class Probe:
         watched = self.network.replace(neurons=[*neurons, *twins], outputs=None)
         self._chip: NetworkChip = neurochip.open(Spec(name=spec.name, network=watched))
         self._first_state = self._chip.engine.state()
-        for name, values in (state or {}).items():
+        for name, values in (state["network"] if state else {}).items():
             twin_values = values[self._hidden if name in ("counts", "recovering") else []]
-            self._first_state[name] = np.r_[values, twin_values]
+            self._first_state["network"][name] = np.r_[values, twin_values]
 
     def record(self, film: Film, ticks: int) -> Recording:
         size = len(self.network.neurons)

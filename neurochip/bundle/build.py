@@ -10,12 +10,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from neurochip import sim
+from neurochip import golden_model, sim
 from neurochip.bundle.datasheet import write_datasheet
 from neurochip.bundle.result import Build
 from neurochip.bundle.sources import FILES, Constraint, run_bench, write_sources
 from neurochip.bundle.vectors import golden_vectors
 from neurochip.chip_spec import outputs
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
@@ -32,7 +33,7 @@ from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
 _WAVEFORM = ".mismatch.vcd"
 _FOUND = "found.json"
-_SIM = Path(sim.__path__[0])
+_SIMULATION = [Path(package.__path__[0]) for package in (golden_model, sim)]
 _SOURCES = [Path(__file__).parent.with_name(folder) for folder in ("bundle", "flow", "html")]
 
 log = logging.getLogger(__name__)
@@ -95,8 +96,8 @@ class _Order:
         report = self._cosimulate(work)
 
         log.info("Writing the bundle")
-        top, clock = Top.of(spec), Constraint.chosen(self.clock_mhz, cost.fmax_mhz)
-        golden = golden_vectors(top.core, state)
+        top, clock = Top(ChipPlan(spec)), Constraint.chosen(self.clock_mhz, cost.fmax_mhz)
+        golden = golden_vectors(top.plan, state)
         write_sources(top, golden, clock, work)
         bench_passed = run_bench(spec.name, work) if self.simulator == "icarus" else None
         found = Build(report, cost, clock, golden.ticks, bench_passed, golden.not_verified)
@@ -129,7 +130,14 @@ class _Order:
             with reading(self.given_state), Path(self.given_state).open("rb") as file:
                 state = hashlib.file_digest(file, "sha256").hexdigest()
         tools = simulator_version(self.simulator), metadata.version("cocotb")
-        return source_digest(_SIM), self.spec.digest, state, self.simulator, self.ticks, tools
+        return (
+            source_digest(*_SIMULATION),
+            self.spec.digest,
+            state,
+            self.simulator,
+            self.ticks,
+            tools,
+        )
 
     @cached_property
     def _state(self) -> State | None:

@@ -62,16 +62,16 @@ class Constraint:
 
 def facts_of(top: Top) -> dict[str, Any]:
     """What every template may use."""
-    core = top.core
+    plan = top.plan
     return {
         "top": top,
-        "core": core,
-        "name": core.spec.name,
+        "plan": plan,
+        "name": plan.spec.name,
         "release": metadata.version("neurochip"),
         "timing": timing_of(top),
-        "files": {role: core.spec.name + file.ending for role, file in FILES.items()},
+        "files": {role: plan.spec.name + file.ending for role, file in FILES.items()},
         "registers": {register.name: register for register in registers.REGISTERS},
-        "constants": registers.constants(core),
+        "constants": registers.constants(plan),
         "lanes": lanes,
     }
 

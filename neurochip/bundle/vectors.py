@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import to_integers
 from neurochip.golden_model.chain import model_of
-from neurochip.rtl.core import Core
 from neurochip.sim.stimulus import Control, Preset, default_stimulus, watch_of
 
 WORD, RESET, FORGET = range(3)
@@ -29,15 +29,15 @@ class Vectors:
         return sum(action == WORD for action, _ in self.steps)
 
 
-def golden_vectors(core: Core, state: State | None) -> Vectors:
+def golden_vectors(plan: ChipPlan, state: State | None) -> Vectors:
     """What the model does from power-up, with the learned part of `state` built in."""
-    spec, vectors, model = core.spec, Vectors(), model_of(core.spec)
+    spec, vectors, model = plan.spec, Vectors(), model_of(plan.spec)
     if state is not None:
         model.restore(state)
         model.reset()
-    ticks = max(_FEWEST_TICKS, min(_MOST_TICKS, _CLOCKS // core.clocks_per_tick))
+    ticks = max(_FEWEST_TICKS, min(_MOST_TICKS, _CLOCKS // plan.clocks_per_tick))
     script = default_stimulus(spec, ticks, np.random.default_rng(spec.seed))
-    watch = watch_of(spec, core.columns)
+    watch = watch_of(spec, plan.columns)
     reply: object = None
     while True:
         try:
@@ -60,8 +60,8 @@ def golden_vectors(core: Core, state: State | None) -> Vectors:
         else:
             reply = results = model.process(step)
             watch.see_results(results)
-            payloads = core.encode_results(results)
+            payloads = plan.encode_results(results)
             ends = np.zeros(len(payloads), bool)
-            ends[core.result_ends(payloads)] = True
-            vectors.steps += [(WORD, word) for word in to_integers(core.encode(step))]
+            ends[plan.result_ends(payloads)] = True
+            vectors.steps += [(WORD, word) for word in to_integers(plan.encode(step))]
             vectors.results += zip(ends.tolist(), to_integers(payloads), strict=True)

@@ -68,8 +68,8 @@ def load_spec(path: Path, kind: str | None = None) -> "Spec":
     from neurochip.chip_spec.loading import load
 
     spec = load(path)
-    if kind is not None and spec.kind != kind:
-        raise InputError(f"{path}: this command needs [{kind}], but the spec is [{spec.kind}]")
+    if kind is not None and spec.kind.name != kind:
+        raise InputError(f"{path}: this command needs [{kind}], but the spec is [{spec.kind.name}]")
     given = _given()
     if given.get("save"):
         from neurochip.golden_model.state_file import check_save

@@ -78,7 +78,7 @@ def _fullness(spec: "Spec", path: Path) -> tuple[dict[str, Any], str]:
 
     state = read_state(path, spec)
     assert spec.automaton is not None and state is not None
-    full = fullness(spec.automaton, state["weights"])
+    full = fullness(spec.automaton, state["automaton"]["weights"])
     lines = [
         f"Weights in use: {full.overall:.1%}; of the commonest symbol's: {full.fullest_symbol:.1%}",
         "By tap: " + ", ".join(f"{share:.1%}" for share in full.taps),

@@ -84,9 +84,9 @@ class Trial:
         return "spike F1" if kind == "network" else "mean return"
 
     def score(self, spec: Spec) -> Score:
-        if spec.kind == "controller":
+        if spec.kind.name == "controller":
             return self._return(spec)
-        if spec.kind == "network":
+        if spec.kind.name == "network":
             from neurochip.exploration.spikes import spike_shares
 
             return _f1(*spike_shares(spec, self))

@@ -60,7 +60,7 @@ def explore(
         labels=labels, tolerance=tolerance, steps=steps, seeds=seeds, environment=environment
     )
     trial = trial.moved({name: Path(path) for name, path in given.items() if path is not None})
-    trial.check(base.spec.kind)
+    trial.check(base.spec.kind.name)
     part, folder = device_named(device), Path(output)
     method = method or ("route" if part.nextpnr else "synth")
     if min_quality is not None and not math.isfinite(min_quality):
@@ -81,7 +81,7 @@ def explore(
     best = best_of(front, min_quality, available_on(part))
     table = base.standalone(best.settings) if best else None
     files = {kind: folder / name for kind, name in FILES.items() if best or kind != "spec"}
-    about = trial.measure(base.spec.kind), part.name, method
+    about = trial.measure(base.spec.kind.name), part.name, method
     found = Exploration(
         *about, points, front, best, parse(table) if table else None, resumed, files, base.spec.name
     )

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
@@ -84,9 +85,9 @@ def estimate(
         from neurochip.toolchain.export import export_top
         from neurochip.toolchain.synthesis import route, synthesise
 
-        top, verilog = Top.of(spec), export_top(spec, state=state)
+        top, verilog = Top(ChipPlan(spec)), export_top(spec, state=state)
         used = asdict(synthesise(verilog, part.family))
-        clocks, latency = top.core.clocks_per_tick, top.latency_cycles
+        clocks, latency = top.plan.clocks_per_tick, top.latency_cycles
     available = available_on(part)
     fits = all(used[key] <= limit for key, limit in available.items())
     result = Estimate(

@@ -5,9 +5,9 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.spec import Spec
-from neurochip.rtl.cores import core_of
 from neurochip.toolchain.cache import cached
 from neurochip.toolchain.export import Verilog, export_top
 from neurochip.toolchain.synthesis import netlist_folder
@@ -29,7 +29,7 @@ write_verilog -noattr netlist.v
 
 def gate_level_ticks(spec: Spec) -> int:
     """A default length for a run, which is many times slower than one of the source."""
-    return max(40, _CLOCKS // core_of(spec).clocks_per_tick)
+    return max(40, _CLOCKS // ChipPlan(spec).clocks_per_tick)
 
 
 def netlist_of(spec: Spec, state: State | None = None, verilog: Verilog | None = None) -> Verilog:

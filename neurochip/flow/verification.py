@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import read_lines
 from neurochip.chip_spec.spec import Spec
@@ -15,9 +16,9 @@ from neurochip.toolchain.export import Verilog
 
 def file_stimulus(path: Path, spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
     """Bound to a path, a `Stimulus` that plays the file as `run` or `predict` would."""
-    if spec.kind == "controller":
+    if spec.kind.name == "controller":
         raise InputError("a controller takes no INPUT: its environment closes the loop")
-    if spec.kind == "automaton":
+    if spec.kind.name == "automaton":
         from neurochip.kinds.automaton.playback import play_file as play_symbols
 
         return play_symbols(path, spec, ticks)
@@ -31,7 +32,7 @@ def read_verilog(path: Path, spec: Spec) -> Verilog:
     text = "".join(read_lines(path))
     if not re.search(rf"\bmodule\s+{spec.name}\b", text):
         raise InputError(f"{path}: has no module {spec.name}, the name in the spec")
-    for port in Top.of(spec).ports:
+    for port in Top(ChipPlan(spec)).ports:
         if not re.search(rf"\b{port.name}\b", text):
             raise InputError(f"{path}: has no port {port.name}, so it was not made from this spec")
     return Verilog(spec.name, text)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from neurochip.chip_spec import outputs, registers
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.errors import InputError, ToolError
 from neurochip.chip_spec.protocol import BODY_BYTES, COMMAND, word_bytes
@@ -19,12 +20,11 @@ from neurochip.chip_spec.words import Payloads, lanes
 from neurochip.golden_model.chain import model_of
 from neurochip.host.image import from_image, to_image, used_spans
 from neurochip.host.link import Link
-from neurochip.rtl.cores import core_of
 
 _WORDS_PER_FRAME = BODY_BYTES // 4
 _HALF_LOADED = 0xFFFF_FFFF
 """TAG while a state is being loaded."""
-_STREAM = COMMAND.const({"stream": 1}).as_bits()
+_STREAM = COMMAND.pack(stream=1)
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +37,9 @@ class BoardEngine:
     """
 
     def __init__(self, spec: Spec, link: Link, *, force: bool = False) -> None:
-        self.spec, self.core, self.link = spec, core_of(spec, access=True), link
-        self._constants = registers.constants(self.core)
-        self._in_bytes = word_bytes(self.core.i_layout)
+        self.spec, self.plan, self.link = spec, ChipPlan(spec), link
+        self._constants = registers.constants(self.plan)
+        self._in_bytes = word_bytes(self.plan.word)
         self._offer, self._cut_short = BODY_BYTES, False
         try:
             self._identify()
@@ -52,12 +52,12 @@ class BoardEngine:
         self._may_blank = force or outputs.forced.get() or tag == _HALF_LOADED
 
     def process(self, words: Words) -> Words:
-        payloads = self.core.encode(words)
+        payloads = self.plan.encode(words)
         self._load_if_foreign()
         with self._step():
             octets = np.ascontiguousarray(payloads, "<u4").view(np.uint8)[:, : self._in_bytes]
             results = self._payloads(self._stream(octets.tobytes()), len(payloads))
-        return self.core.decode(results)
+        return self.plan.decode(results)
 
     def reset(self) -> None:
         self._pulse(registers.RESET)
@@ -68,14 +68,14 @@ class BoardEngine:
 
     def state(self) -> State:
         self._load_if_foreign()
-        image = np.zeros(self.core.state_map.size, np.uint32)
+        image = np.zeros(self.plan.state_map.size, np.uint32)
         with self._step():
             for part in self._parts(image, "Reading the state"):
                 part[:] = self._read(registers.STATE_DATA, len(part))
-        return from_image(self.core, image)
+        return from_image(self.plan, image)
 
     def restore(self, state: State) -> None:
-        image, tag = to_image(self.core, state), self._constants["SPEC_HASH"]
+        image, tag = to_image(self.plan, state), self._constants["SPEC_HASH"]
         with self._step():
             self._write(registers.TAG, [_HALF_LOADED])
             for part in self._parts(image, "Loading the state"):
@@ -95,7 +95,7 @@ class BoardEngine:
             raise InputError(f"{port}: the board was built by neurochip {release}; rebuild it")
         if self._read(registers.SHAPE_HASH)[0] != wanted["SHAPE_HASH"]:
             built = self._read(registers.SPEC_HASH)[0]
-            folded = ", and with another capacity" if hasattr(self.core, "shape") else ""
+            folded = ", and with another capacity" if self.plan.config else ""
             raise InputError(
                 f"{port}: the board was built from another spec (hash {built:08x}, not "
                 f"{wanted['SPEC_HASH']:08x}){folded}; program it with this spec's bitstream"
@@ -129,7 +129,7 @@ class BoardEngine:
 
     def _parts(self, image: NDArray[np.uint32], task: str) -> Iterator[NDArray[np.uint32]]:
         """Views of the image, a frame each, with the board's index set to where each starts."""
-        spans = used_spans(self.core)
+        spans = used_spans(self.plan)
         hidden = None if log.isEnabledFor(logging.INFO) else True  # None: only on a terminal.
         total = sum(map(len, spans))
         with tqdm(
@@ -142,24 +142,24 @@ class BoardEngine:
                     bar.update(len(part))
 
     def _read(self, register: Register, count: int = 1) -> NDArray[np.uint32]:
-        command = COMMAND.const({"index": register.index}).as_bits()
-        body, _ = self.link.exchange(command, 4 * count, b"", self.core.patience_cycles)
+        command = COMMAND.pack(index=register.index)
+        body, _ = self.link.exchange(command, 4 * count, b"", self.plan.patience_cycles)
         if len(body) != 4 * count:
             raise self._confused()
         return np.frombuffer(body, "<u4")
 
     def _write(self, register: Register, values: Any) -> None:
-        command = COMMAND.const({"index": register.index, "write": 1}).as_bits()
+        command = COMMAND.pack(index=register.index, write=1)
         body = np.asarray(values, "<u4").tobytes()
-        if self.link.exchange(command, len(body), body, self.core.patience_cycles) != (b"", 0):
+        if self.link.exchange(command, len(body), body, self.plan.patience_cycles) != (b"", 0):
             raise self._confused()
 
     def _stream(self, words: bytes) -> bytes:
         """Send the bytes of input words, and fetch those of all results."""
-        core, results, done, full = self.core, bytearray(), 0, True
+        plan, results, done, full = self.plan, bytearray(), 0, True
         while done < len(words) or full:
             offered = words[done : done + self._offer]
-            clocks = core.patience_cycles * (len(offered) // self._in_bytes + 2)
+            clocks = plan.patience_cycles * (len(offered) // self._in_bytes + 2)
             body, unused = self.link.exchange(_STREAM, len(offered), offered, clocks)
             full, used = len(body) == BODY_BYTES, len(offered) - unused
             if used < 0 or (unused and not full):
@@ -171,12 +171,12 @@ class BoardEngine:
         return bytes(results)
 
     def _payloads(self, results: bytes, expected: int) -> Payloads:
-        size = word_bytes(self.core.o_layout)
+        size = word_bytes(self.plan.result)
         if len(results) % size:
             raise self._confused()
         octets = np.zeros((len(results) // size, 4 * lanes(8 * size)), np.uint8)
         octets[:, :size] = np.frombuffer(results, np.uint8).reshape(-1, size)
-        if len(self.core.result_ends(payloads := octets.view("<u4"))) != expected:
+        if len(self.plan.result_ends(payloads := octets.view("<u4"))) != expected:
             raise self._confused()
         return payloads
 

@@ -6,25 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec import outputs
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import state_of
-from neurochip.rtl.core import Core
-from neurochip.rtl.cores import core_of
 
 
-def to_image(core: Core, state: State) -> NDArray[np.uint32]:
+def to_image(plan: ChipPlan, state: State) -> NDArray[np.uint32]:
     """STATE_WORDS words, with 0 wherever no store is."""
-    image = np.zeros(core.state_map.size, np.uint32)
-    image[core.state_map.addresses()] = core.state_map.to_lanes(core.pack(state))
+    image = np.zeros(plan.state_map.size, np.uint32)
+    image[plan.state_map.addresses()] = plan.state_map.to_lanes(plan.pack(state))
     return image
 
 
-def from_image(core: Core, image: NDArray[np.uint32]) -> State:
-    return core.unpack(core.state_map.from_lanes(image[core.state_map.addresses()]))
+def from_image(plan: ChipPlan, image: NDArray[np.uint32]) -> State:
+    return plan.unpack(plan.state_map.from_lanes(image[plan.state_map.addresses()]))
 
 
 def write_image(
@@ -32,31 +31,31 @@ def write_image(
 ) -> None:
     """Write `state`, or a blank one, as little-endian words."""
     state = state_of(state, spec)
-    image = to_image(core_of(spec), model_of(spec).state() if state is None else state)
+    image = to_image(ChipPlan(spec), model_of(spec).state() if state is None else state)
     outputs.write(path, image.astype("<u4").tobytes(), spec.name, kind="image", force=force)
 
 
 def read_image(path: PathLike, spec: Spec) -> State:
     """The state in a file of little-endian words."""
-    core = core_of(spec)
+    plan = ChipPlan(spec)
     with reading(path):
-        size, wanted = Path(path).stat().st_size, 4 * core.state_map.size
+        size, wanted = Path(path).stat().st_size, 4 * plan.state_map.size
         if size != wanted:
             raise InputError(
                 f"{path}: has {size:,} bytes, but an image of this spec has {wanted:,}"
             )
         image = np.fromfile(path, "<u4")
     try:
-        state = from_image(core, image)
+        state = from_image(plan, image)
         model_of(spec).restore(state)
     except (ValueError, OverflowError, LookupError):
         raise InputError(f"{path}: holds values that no state of this spec has") from None
     return state
 
 
-def used_spans(core: Core) -> list[range]:
+def used_spans(plan: ChipPlan) -> list[range]:
     """The indices of each store's rows, padding within a row included."""
     return [
         range(region.base, region.base + (region.store.depth << region.lane_bits))
-        for region in core.state_map.regions
+        for region in plan.state_map.regions
     ]

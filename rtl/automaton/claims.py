@@ -9,16 +9,16 @@ from amaranth.utils import ceil_log2
 
 from neurochip.chip_spec.automaton.schedule import place_registers
 from neurochip.rtl.automaton import AutomatonCore
-from neurochip.rtl.automaton.delay_line import blank_entry
 from neurochip.rtl.formal.monitor import Monitor, case, implies
 from neurochip.rtl.formal.one_row import watch_row
+from neurochip.rtl.formal.streams import watch_streams
 
 RANKING = ("ranking.match_*", "heard.support_*")
 """Who wins and by how much, on which neither the timing nor the size of a step depends."""
 _FOUND_AFTER = 3  # Clocks from taking a word until its first slice is in `found`.
 
 
-def watch_automaton(monitor: Monitor, core: AutomatonCore) -> None:
+def watch(monitor: Monitor, core: AutomatonCore) -> None:
     automaton = core.automaton
     rows = [watch_row(monitor, ram) for ram in core.rams]
     monitor.drive(core)
@@ -28,7 +28,7 @@ def watch_automaton(monitor: Monitor, core: AutomatonCore) -> None:
         for (ram, row), lane in product(
             zip(core.rams, rows, strict=True), range(automaton.lane_count)
         ):
-            for word, when in (ram.r_data, Const(1)), (row, monitor.first_clock):
+            for word, when in (ram.read.data, Const(1)), (row, monitor.first_clock):
                 weight = word.word_select(lane, automaton.weight_bits)
                 monitor.assume(implies(when, weight <= automaton.weight_max))
     for entry in core.history.rows:  # Any history that a word can leave.
@@ -38,10 +38,11 @@ def watch_automaton(monitor: Monitor, core: AutomatonCore) -> None:
     monitor.lemma(Mux(passing, slice_number < automaton.slices, slice_number == 0))
     _claim_weights(monitor, core, rows)
     _claim_prediction(monitor, core, ["tap*_answer"] if any_row_is_legal else [])
+    watch_streams(monitor, core, None, *RANKING)
 
 
 def _legal(core: AutomatonCore, entry: Value) -> Value:
-    return (entry[:-1] < core.automaton.columns) | (entry == blank_entry(core.automaton))
+    return (entry[:-1] < core.automaton.columns) | (entry == core.plan.blank_entry)
 
 
 def _claim_weights(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> None:
@@ -84,7 +85,7 @@ def _claim_prediction(monitor: Monitor, core: AutomatonCore, ignored: list[str])
     lane, holder = symbol[:lane_bits], symbol[lane_bits:]
     total, on_its_way = _through_ranking(monitor, core, lane)
     ranked = _FOUND_AFTER + core.schedule.ranking_stages + automaton.slices - 1
-    delayed = monitor.past(total, core.latency_cycles - ranked)
+    delayed = monitor.past(total, core.plan.latency_cycles - ranked)
     by_slice = [delayed]
     while len(by_slice) < automaton.slices:
         by_slice.insert(0, monitor.past(by_slice[0]))

@@ -4,14 +4,9 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 
-from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.automaton.plan import AutomatonPlan
 from neurochip.rtl.automaton.sequencer import Sequencer
 from neurochip.rtl.lib.storage import Registers
-
-
-def blank_entry(automaton: AutomatonSpec) -> int:
-    """An entry is a symbol under a bit that says it is filled. This is the start mark, or empty."""
-    return (1 << automaton.symbol_bits | automaton.symbols) if automaton.boundaries else 0
 
 
 class DelayLine(Elaboratable):
@@ -21,7 +16,8 @@ class DelayLine(Elaboratable):
     and it stands in for the newest entry at once, so that the next word need not wait a clock.
     """
 
-    def __init__(self, automaton: AutomatonSpec, history: Registers, sequencer: Sequencer) -> None:
+    def __init__(self, plan: AutomatonPlan, history: Registers, sequencer: Sequencer) -> None:
+        self.plan, automaton = plan, plan.automaton
         self.automaton, self.history, self.sequencer = automaton, history, sequencer
         self.replayed = Signal()
         self.replayed_symbol = Signal(automaton.symbol_bits)
@@ -37,7 +33,7 @@ class DelayLine(Elaboratable):
         m = Module()
         automaton, sequencer, history = self.automaton, self.sequencer, self.history
         word = sequencer.i.payload
-        blank = Const(blank_entry(automaton), automaton.symbol_bits + 1)
+        blank = Const(self.plan.blank_entry, automaton.symbol_bits + 1)
         newest = Signal.like(blank)
         m.d.comb += newest.eq(Mux(self.replayed, Cat(self.replayed_symbol, 1), history[0]))
         past = [newest, *history.rows[1:]]
@@ -54,7 +50,6 @@ class DelayLine(Elaboratable):
                     row = Mux(word.start, self._row(m, k, [blank] * len(past)), row)
                 filled = 1 if automaton.boundaries else past[tap.delay - 1][-1] & ~word.start
                 m.d.sync += [self.rows[k].eq(row), self.active[k].eq(filled)]
-        history.serve(m)
 
         if sequencer.sweep:
             with m.If(sequencer.start_ageing):

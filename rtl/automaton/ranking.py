@@ -6,8 +6,9 @@ from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 
 from neurochip.chip_spec.automaton.schedule import Schedule, levels, place_registers
 from neurochip.rtl.automaton.sequencer import Sequencer
-from neurochip.rtl.automaton.stages import delayed, exceeds, tree
+from neurochip.rtl.automaton.stages import exceeds, tree
 from neurochip.rtl.automaton.weights import Weights
+from neurochip.rtl.lib.logic import delayed
 
 _PICK_LANES = 8  # What two levels of four-input LUTs can pick from.
 

@@ -108,5 +108,4 @@ class Sequencer(Elaboratable):
             m.d.sync += row.eq(Mux(row == max(automaton.tap_rows) - 1, 0, row + 1))
         with m.If(self.erasing):
             m.d.sync += [phase.eq(0), row.eq(0)]
-        self.sweep.serve(m)
         return learned & full

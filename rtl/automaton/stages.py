@@ -4,14 +4,7 @@ from collections.abc import Callable, Sequence
 
 from amaranth import Module, Signal, Value
 
-from neurochip.rtl.lib.logic import registered
-
-
-def delayed(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> Value:
-    """`value` as it was `clocks` ago."""
-    for clock in range(clocks):
-        value = registered(m, value, f"{name}_{clock + 1}", reset=reset)
-    return value
+from neurochip.rtl.lib.logic import delayed
 
 
 def exceeds(a: Value, b: Value) -> Value:

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
 from neurochip.chip_spec.automaton.schedule import Schedule, levels
 from neurochip.rtl.automaton.delay_line import DelayLine
 from neurochip.rtl.automaton.sequencer import Sequencer
-from neurochip.rtl.automaton.stages import delayed
+from neurochip.rtl.lib.logic import delayed
 from neurochip.rtl.lib.storage import Ram
 
 _TABLE_BITS = 4  # A function of this many bits is one LUT a bit; an adder takes a carry chain.
@@ -29,7 +29,8 @@ class Weights(Elaboratable):
         self.schedule, self.rams, self.sequencer, self.line = schedule, rams, sequencer, line
         self.automaton = automaton = schedule.automaton
         self.found = [
-            Signal(ram.width, name=f"tap{k}_found", reset_less=True) for k, ram in enumerate(rams)
+            Signal(ram.plan.width, name=f"tap{k}_found", reset_less=True)
+            for k, ram in enumerate(rams)
         ]
         self.active = Signal(len(rams), reset_less=True)
         self.own = Signal(automaton.lane_count, reset_less=True)
@@ -52,10 +53,13 @@ class Weights(Elaboratable):
         up, down = (self.own if error_driven else own_1), self._lanes_to_lower(m)
         for k, ram in enumerate(self.rams):
             active = delayed(m, self.line.active[k] & (reading | sequencer.ageing), 1, f"tap{k}_on")
-            answer = Signal(ram.width, name=f"tap{k}_answer")
-            m.d.comb += [ram.r_addr.eq(self._address(m, k)), answer.eq(Mux(active, ram.r_data, 0))]
+            answer = Signal(ram.plan.width, name=f"tap{k}_answer")
+            m.d.comb += [
+                ram.read.addr.eq(self._address(m, k)),
+                answer.eq(Mux(active, ram.read.data, 0)),
+            ]
             m.d.sync += [self.found[k].eq(answer), self.active[k].eq(active)]
-            m.d.comb += ram.w_data.eq(
+            m.d.comb += ram.write.data.eq(
                 self._changed(self.found[k] if error_driven else answer, up, down)
             )
             self._write(m, k, rewarding)
@@ -86,7 +90,7 @@ class Weights(Elaboratable):
             return row
         if rows.bit_count() == 1:
             return Cat(row[: levels(rows)], sequencer.slice)
-        base = Signal.like(self.rams[k].r_addr, name=f"tap{k}_base")
+        base = Signal.like(self.rams[k].read.addr, name=f"tap{k}_base")
         with m.If(sequencer.scoring | sequencer.correcting | sequencer.ageing):
             m.d.sync += base.eq(Mux(sequencer.last_slice, 0, base + rows))
         return base + row
@@ -94,19 +98,19 @@ class Weights(Elaboratable):
     def _write(self, m: Module, k: int, rewarding: Value) -> None:
         sequencer, ram, active = self.sequencer, self.rams[k], self.line.active[k]
         stage, name = self.schedule.write_stage, f"tap{k}_write"
-        address = delayed(m, ram.r_addr, stage - 1, f"{name}_address")
+        address = delayed(m, ram.read.addr, stage - 1, f"{name}_address")
         address = Mux(sequencer.erasing, sequencer.erase_address, address)[: len(address)]
         erasing: Value = sequencer.erasing
-        if ram.depth < self.schedule.erasing_clocks:
-            erasing = erasing & (sequencer.erase_address < ram.depth)
-        m.d.comb += ram.w_addr.eq(delayed(m, address, 1, f"{name}_at"))
+        if ram.plan.depth < self.schedule.erasing_clocks:
+            erasing = erasing & (sequencer.erase_address < ram.plan.depth)
+        m.d.comb += ram.write.addr.eq(delayed(m, address, 1, f"{name}_at"))
         if self.schedule.error_driven:
             surely = erasing | delayed(m, active & sequencer.ageing, 1, f"{name}_ages")
             if_wrong = delayed(m, active & rewarding, 2, f"{name}_corrects")
-            m.d.comb += ram.w_en.eq(delayed(m, surely, 1, name) | if_wrong & self.correct)
+            m.d.comb += ram.write.en.eq(delayed(m, surely, 1, name) | if_wrong & self.correct)
         else:
             writes = erasing | active & (rewarding | sequencer.ageing)
-            m.d.comb += ram.w_en.eq(delayed(m, writes, 1, name))
+            m.d.comb += ram.write.en.eq(delayed(m, writes, 1, name))
 
     def _changed(self, weights: Value, up: Value, down: Value) -> Value:
         automaton, lanes = self.automaton, []

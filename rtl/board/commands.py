@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In
 from neurochip.chip_spec.protocol import COMMAND, word_bytes
 from neurochip.rtl.board.frames import EXCHANGE
 from neurochip.rtl.bus.peripheral import Peripheral
+from neurochip.rtl.lib.layouts import struct
 
 
 class Commands(wiring.Component):
@@ -23,9 +24,9 @@ class Commands(wiring.Component):
 
     def __init__(self, peripheral: Peripheral) -> None:
         self._peripheral = peripheral
-        self._command: Any = Signal(COMMAND, name="command")
+        self._command: Any = Signal(struct(COMMAND), name="command")
         self._left = Signal(8, name="bytes_left")
-        in_bytes = word_bytes(peripheral.core.i_layout)
+        in_bytes = word_bytes(peripheral.core.plan.word)
         self._gathered = Signal(8 * in_bytes, reset_less=True, name="gathered")
         self._filled = Signal(range(in_bytes + 1), name="filled")
         super().__init__({"exchange": In(EXCHANGE)})
@@ -38,7 +39,7 @@ class Commands(wiring.Component):
             ip.request.payload.index.eq(self._command.index),
             ip.request.payload.write.eq(self._command.write),
             ip.i.payload.word.eq(self._gathered),
-            ip.i.valid.eq(self._filled == word_bytes(ip.core.i_layout)),
+            ip.i.valid.eq(self._filled == word_bytes(ip.core.plan.word)),
         ]
         # A host that was cut off may have left part of a word.
         with m.If(Mux(ip.i.valid, ip.i.ready, self.exchange.opening)):
@@ -99,7 +100,7 @@ class Commands(wiring.Component):
 
     def _streams(self, m: Module) -> None:
         ip, exchange = self._peripheral, self.exchange
-        gathered, filled, out_bytes = self._gathered, self._filled, word_bytes(ip.core.o_layout)
+        gathered, filled, out_bytes = self._gathered, self._filled, word_bytes(ip.core.plan.result)
         emptied = Signal(range(max(out_bytes, 2)))
         with m.State("stream"):
             with m.If(~ip.i.valid & (self._left != 0)):

@@ -8,6 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.protocol import BODY_BYTES, CRC_BYTES, HEADER_BYTES, OPENING
+from neurochip.chip_spec.stores import RamStore
 from neurochip.rtl.board.slip import TOKEN
 from neurochip.rtl.lib.storage import Ram
 
@@ -43,7 +44,7 @@ class Frames(wiring.Component):
 
     def __init__(self) -> None:
         self._crc = CRC32_ISO_HDLC(data_width=8).create()
-        self._ram = Ram("frames", 8, 512)
+        self._ram = Ram(RamStore("frames", 8, 512))
         self._cursor = Signal(8, name="cursor")
         self._rewind = Signal(name="rewind")
         self._advance = Signal(name="advance")
@@ -70,12 +71,12 @@ class Frames(wiring.Component):
         with m.Elif(self._advance):
             m.d.sync += self._cursor.eq(self._cursor + 1)
         m.d.comb += [
-            self.exchange.request.payload.eq(ram.r_data),
+            self.exchange.request.payload.eq(ram.read.data),
             self.exchange.full.eq(self._length == 1 + BODY_BYTES),
-            ram.r_addr.eq(self._cursor),
-            ram.w_addr.eq(Mux(self.listening, self._cursor, Cat(self._length, 1))),
+            ram.read.addr.eq(self._cursor),
+            ram.write.addr.eq(Mux(self.listening, self._cursor, Cat(self._length, 1))),
         ]
-        with m.If(ram.w_en & ~self.listening):
+        with m.If(ram.write.en & ~self.listening):
             m.d.sync += self._length.eq(self._length + 1)
 
         with m.FSM():
@@ -87,9 +88,13 @@ class Frames(wiring.Component):
     def _receive(self, m: Module) -> None:
         token, ram, crc = self.i.payload, self._ram, self._crc
         with m.State("receive"):
-            m.d.comb += [self.listening.eq(1), ram.w_data.eq(token.byte), crc.data.eq(token.byte)]
+            m.d.comb += [
+                self.listening.eq(1),
+                ram.write.data.eq(token.byte),
+                crc.data.eq(token.byte),
+            ]
             with m.If(self.i.valid & ~token.end):
-                m.d.comb += [ram.w_en.eq(1), crc.valid.eq(1), self._advance.eq(1)]
+                m.d.comb += [ram.write.en.eq(1), crc.valid.eq(1), self._advance.eq(1)]
             with m.If(self.i.valid & token.end):
                 m.d.comb += self._rewind.eq(1)
                 # Four zero bytes alone would pass as an empty frame and its CRC.
@@ -98,7 +103,7 @@ class Frames(wiring.Component):
 
     def _run(self, m: Module) -> None:
         exchange = self.exchange
-        ram, sequence = self._ram, self._ram.r_data
+        ram, sequence = self._ram, self._ram.read.data
         latest, opened = Signal(8, name="latest"), Signal(name="opened")
         with m.State("check"):
             with m.If(self._fetched):
@@ -110,15 +115,15 @@ class Frames(wiring.Component):
                 with m.Else():
                     m.next = "receive"
         with m.State("echo"):
-            m.d.comb += [ram.w_data.eq(latest), ram.w_en.eq(1), self._advance.eq(1)]
+            m.d.comb += [ram.write.data.eq(latest), ram.write.en.eq(1), self._advance.eq(1)]
             m.d.comb += exchange.opening.eq(latest == OPENING)
             m.next = "run"
         with m.State("run"):
             m.d.comb += [
                 exchange.request.valid.eq(self._fetched),
                 self._advance.eq(self._fetched & exchange.request.ready),
-                ram.w_data.eq(exchange.reply.payload),
-                ram.w_en.eq(exchange.reply.valid),
+                ram.write.data.eq(exchange.reply.payload),
+                ram.write.en.eq(exchange.reply.valid),
             ]
             with m.If(exchange.done):
                 m.next = "open"
@@ -131,7 +136,11 @@ class Frames(wiring.Component):
             with m.If(self.o.ready):
                 m.next = "body"
         with m.State("body"):
-            m.d.comb += [ram.r_addr[-1].eq(1), token.byte.eq(ram.r_data), crc.data.eq(ram.r_data)]
+            m.d.comb += [
+                ram.read.addr[-1].eq(1),
+                token.byte.eq(ram.read.data),
+                crc.data.eq(ram.read.data),
+            ]
             with m.If(self._cursor == self._length):
                 m.next = "crc"
             with m.Elif(self._fetched):

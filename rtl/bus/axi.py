@@ -6,13 +6,14 @@ from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.bus import axi_lite
 from neurochip.rtl.bus.crossing import Crossing
-from neurochip.rtl.bus.lossless import QUEUE_CYCLES, full_rate_credits
+from neurochip.rtl.bus.lossless import full_rate_credits
 from neurochip.rtl.bus.peripheral import Peripheral
-from neurochip.rtl.core import Core
+from neurochip.rtl.cores import CoreChain
 
-_NOTES = {
+NOTES = {
     "aclk": "Clock of all three interfaces",
     "aresetn": "Synchronous reset, active low; drops words in flight, keeps what was learned",
     "core_clk": "The core's own clock, unrelated to aclk; it must keep running",
@@ -38,13 +39,23 @@ def _axi_stream(word_bits: int) -> wiring.Signature:
     return wiring.Signature(members | {"tlast": Out(1)})
 
 
+def members(plan: ChipPlan) -> dict[str, wiring.Member]:
+    own_clock = plan.spec.bus and plan.spec.bus.own_clock
+    return {
+        "aclk": In(1),
+        "aresetn": In(1),
+        **({"core_clk": In(1)} if own_clock else {}),
+        "s_axis": In(_axi_stream(plan.word.size)),
+        "m_axis": Out(_axi_stream(plan.result.size)),
+        "s_axil": In(axi_lite.SIGNATURE),
+    }
+
+
 class AxiWrapper(wiring.Component):
     """AXI4-Stream in and out, lossless and at the core's own rate, and AXI4-Lite for registers.
 
     `core` needs its state port, and a spec with `[bus]`.
     """
-
-    _MustUse__silence = True  # Benches and datasheets make one just to list its ports.
 
     aclk: Signal
     aresetn: Signal
@@ -52,24 +63,11 @@ class AxiWrapper(wiring.Component):
     s_axis: Any
     m_axis: Any
     s_axil: Any
-    notes = _NOTES
 
-    def __init__(self, core: Core) -> None:
-        assert core.spec.bus is not None
-        self.core, self.own_clock = core, core.spec.bus.own_clock
-        self.credits = full_rate_credits(core.latency_cycles, core.spacing_cycles)
-        self.latency_cycles = core.latency_cycles + QUEUE_CYCLES
-        """Without stalls, and without the clocks that it takes to cross to `core_clk` and back."""
-        super().__init__(
-            {
-                "aclk": In(1),
-                "aresetn": In(1),
-                **({"core_clk": In(1)} if self.own_clock else {}),
-                "s_axis": In(_axi_stream(core.i_layout.size)),
-                "m_axis": Out(_axi_stream(core.o_layout.size)),
-                "s_axil": In(axi_lite.SIGNATURE),
-            }
-        )
+    def __init__(self, core: CoreChain) -> None:
+        super().__init__(members(core.plan))
+        self.core, self.own_clock = core, "core_clk" in self.signature.members
+        self.credits = full_rate_credits(core.plan.latency_cycles, core.plan.spacing_cycles)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -18,7 +18,8 @@ from amaranth.lib.wiring import In, Out
 from neurochip.chip_spec import registers
 from neurochip.chip_spec.registers import REGISTERS, Register
 from neurochip.rtl.bus.lossless import Lossless
-from neurochip.rtl.core import Core
+from neurochip.rtl.cores import CoreChain
+from neurochip.rtl.lib.layouts import struct
 
 REQUEST = data.StructLayout({"index": registers.INDEX_BITS, "write": 1, "data": 32})
 RESPONSE = data.StructLayout({"data": 32, "error": 1})
@@ -44,25 +45,30 @@ class Peripheral(wiring.Component):
     response: stream.Interface
     status: data.View
 
-    def __init__(self, core: Core, *, credits: int) -> None:
+    def __init__(self, core: CoreChain, *, credits: int) -> None:
         self.core = core
         self.lossless = Lossless(
-            core.i_layout, core.o_layout, credits=credits, packet_words=core.packet_words
+            struct(core.plan.word),
+            struct(core.plan.result),
+            credits=credits,
+            packet_words=core.plan.packet_words,
         )
-        self._constants = registers.constants(core)
-        self._control: Any = Signal(registers.CONTROL.layout, init={"learn": 1}, name="control")
+        self._constants = registers.constants(core.plan)
+        self._control: Any = Signal(
+            struct(registers.CONTROL.layout), init={"learn": 1}, name="control"
+        )
         self._tag = Signal(32, init=self._constants["SPEC_HASH"], reset_less=True, name="tag")
-        self._index = Signal(range(core.state_map.size + 1), name="word_index")
+        self._index = Signal(range(core.plan.state_map.size + 1), name="word_index")
         self._stop = Signal(name="stop")
         self._offering = Signal(name="offering")
         self._core_reset = Signal(name="core_reset")
         super().__init__(
             {
-                "i": In(stream.Signature(marked(core.i_layout))),
-                "o": Out(stream.Signature(marked(core.o_layout))),
+                "i": In(stream.Signature(marked(struct(core.plan.word)))),
+                "o": Out(stream.Signature(marked(struct(core.plan.result)))),
                 "request": In(stream.Signature(REQUEST)),
                 "response": Out(stream.Signature(RESPONSE)),
-                "status": Out(registers.STATUS.layout),
+                "status": Out(struct(registers.STATUS.layout)),
             }
         )
 

@@ -59,10 +59,10 @@ class Appraisal:
         place, newest = (Signal(max(sizes.memory_bits, 1), name=n) for n in ("place", "newest"))
         last_turn = Signal.like(turn)
         slot = turn[: sizes.slot_bits]
-        m.d.comb += knowledge.tries.r_addr.eq(pair)
-        m.d.comb += knowledge.outcomes.r_addr.eq(knowledge.row(pair, place))
+        m.d.comb += knowledge.tries.read.addr.eq(pair)
+        m.d.comb += knowledge.outcomes.read.addr.eq(knowledge.row(pair, place))
 
-        tries = knowledge.tries.r_data
+        tries = knowledge.tries.read.data
         known = Mux(tries[-1], controller.memory, tries)
         below = (known - 1)[: len(place)]
         # `below` smeared downwards: one less than `known` rounded up to a power of two.
@@ -100,13 +100,13 @@ class Appraisal:
 
     def _add_up(self, m: Module, tag: data.View, slot: Value) -> tuple[data.View, Value]:
         sizes, knowledge = self.sizes, self.knowledge
-        outcome = data.View(sizes.outcome, knowledge.outcomes.r_data)
+        outcome = data.View(sizes.outcome, knowledge.outcomes.read.data)
         tag, slot = _next_stage(m, tag, "outcome_tag"), _next_stage(m, slot, "outcome_slot")
-        m.d.comb += knowledge.weights.r_addr.eq(select(outcome.later, slot))
+        m.d.comb += knowledge.weights.read.addr.eq(select(outcome.later, slot))
 
         gain = Cat(outcome.gain_fraction, outcome.gain).as_signed()
         tag, gain = _next_stage(m, tag, "weight_tag"), _next_stage(m, gain, "weight_gain")
-        weight = knowledge.weights.r_data.as_signed()
+        weight = knowledge.weights.read.data.as_signed()
         if discount := self.discount:  # For the steps after the first; *term* has the first.
             steps = registered(m, outcome.extra_steps, "weight_steps")
             m.d.comb += [discount.worth.eq(weight), discount.steps.eq(steps)]
@@ -152,5 +152,5 @@ class Appraisal:
         with m.Elif(self.valid & (self.promise > best)):
             m.d.sync += best.eq(self.promise)
         m.d.sync += self.done.eq(self.valid & final)
-        m.d.comb += [weights.w_addr.eq(image), weights.w_data.eq(best)]
-        m.d.comb += weights.w_en.eq(self.done & learn)
+        m.d.comb += [weights.write.addr.eq(image), weights.write.data.eq(best)]
+        m.d.comb += weights.write.en.eq(self.done & learn)

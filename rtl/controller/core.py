@@ -119,8 +119,6 @@ class ControllerCore(Core):
         erasing = knowledge.erase(m, self.forget)
         free = waiting & ~erasing & self.network.idle
         m.d.comb += [self.i.ready.eq(free), self.idle.eq(free)]
-        self.running.serve(m)
-        self.held_images.serve(m)
 
     def _sense(self, m: Module, word: Any, sensed: Signal, outcome: Any) -> None:
         """Add what is sensed to the held action's gain, and see whether that action is over."""
@@ -178,7 +176,7 @@ class ControllerCore(Core):
             m.d.sync += [pair.eq(first + self._now["action"]), slot.eq(slot + 1)]
             m.next = "COUNT"
         with m.State("COUNT"):
-            m.d.comb += self.knowledge.tries.r_addr.eq(pair)
+            m.d.comb += self.knowledge.tries.read.addr.eq(pair)
             m.next = "REMEMBER"
         with m.State("REMEMBER"):
             m.d.comb += remembering.eq(1)

@@ -33,17 +33,17 @@ class Survey:
         m.d.sync += [arrived.eq(reading), arrived_slot.eq(slot)]
         m.d.sync += self.done.eq(arrived & ~reading)
         with m.If(reading):
-            m.d.comb += weights.r_addr.eq(select(images, slot))
+            m.d.comb += weights.read.addr.eq(select(images, slot))
             m.d.sync += [slot.eq(slot + 1), reading.eq(slot != sizes.slots - 1)]
         with m.If(arrived):
-            m.d.sync += self._total.eq(self._total + weights.r_data.as_signed())
+            m.d.sync += self._total.eq(self._total + weights.read.data.as_signed())
         with m.If(self.start):
             m.d.sync += [reading.eq(1), slot.eq(0), self._total.eq(0)]
         if sizes.slots == 1:
             return
 
         innate = look_up(m, sizes.innate, select(images, arrived_slot), 0, "surveyed_innate")
-        weight = abs(innate.shift_left(FRACTION_BITS) + weights.r_data.as_signed())
+        weight = abs(innate.shift_left(FRACTION_BITS) + weights.read.data.as_signed())
         most = Signal(sizes.quality.width, name="most_weight", reset_less=True)
         any_yet = Signal()
         eligible = arrived & (arrived_slot < count) & ~self.skip.bit_select(arrived_slot, 1)

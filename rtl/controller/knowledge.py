@@ -30,14 +30,14 @@ class Knowledge:
 
     def remember(self, m: Module, pair: Value, outcome: Value, enable: Value) -> None:
         """Add an outcome to `pair`, whose `tries` must have been read in the clock before."""
-        tries, full = self.tries.r_data, self.sizes.controller.memory
+        tries, full = self.tries.read.data, self.sizes.controller.memory
         m.d.comb += [
-            self.outcomes.w_addr.eq(self.row(pair, tries)),
-            self.outcomes.w_data.eq(outcome),
-            self.outcomes.w_en.eq(enable),
-            self.tries.w_addr.eq(pair),
-            self.tries.w_data.eq((tries + 1) | (tries & full)),
-            self.tries.w_en.eq(enable),
+            self.outcomes.write.addr.eq(self.row(pair, tries)),
+            self.outcomes.write.data.eq(outcome),
+            self.outcomes.write.en.eq(enable),
+            self.tries.write.addr.eq(pair),
+            self.tries.write.data.eq((tries + 1) | (tries & full)),
+            self.tries.write.en.eq(enable),
         ]
 
     def erase(self, m: Module, forget: Value) -> Value:
@@ -46,8 +46,12 @@ class Knowledge:
         row = Signal(range(self.outcomes.depth), name="erased_row", reset_less=True)
         with m.If(erasing):
             for ram in self.tries, self.outcomes, self.weights:
-                m.d.comb += [ram.w_addr.eq(row), ram.w_data.eq(0), ram.w_en.eq(row < ram.depth)]
-            m.d.comb += self.weights.w_data.eq(Mux(row == self.sizes.ended, 0, self._hope))
+                m.d.comb += [
+                    ram.write.addr.eq(row),
+                    ram.write.data.eq(0),
+                    ram.write.en.eq(row < ram.depth),
+                ]
+            m.d.comb += self.weights.write.data.eq(Mux(row == self.sizes.ended, 0, self._hope))
             m.d.sync += [row.eq(row + 1), erasing.eq(row != self.outcomes.depth - 1)]
         with m.If(forget):
             m.d.sync += [row.eq(0), erasing.eq(1)]

@@ -8,6 +8,7 @@ from amaranth.asserts import AnyConst, AnySeq  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
+from neurochip.chip_spec.plan import Plan
 from neurochip.rtl.core import Core
 from neurochip.rtl.formal.inside import Inside
 
@@ -52,11 +53,11 @@ class Monitor:
         self._lemmas: list[Value] = []
         self.first_clock = ~self.past(Const(1))
 
-    def drive(self, core: Core) -> None:
+    def drive(self, core: Core[Plan]) -> None:
         """Offer the core any words at any time, and `forget` whenever its contract allows."""
         # Elaborated now, so that the parts made in `build` can be watched.
         self.m.submodules.core = fragment = Fragment.get(core, None)
-        self.inside, self.span = Inside(fragment), core.latency_cycles
+        self.inside, self.span = Inside(fragment), core.plan.latency_cycles
         for port, usual in (core.i.valid, 1), (core.i.payload.as_value(), None), (core.forget, 0):
             self.m.d.comb += port.eq(self.any_sequence(len(port), usual))
         self.assume(~core.forget | core.idle & ~core.i.valid)

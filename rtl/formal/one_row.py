@@ -51,9 +51,9 @@ def watch_row(monitor: Monitor, ram: Ram, address: Value | None = None) -> Value
     Without an address, the solver picks one.
     """
     if address is None:
-        address = monitor.any_constant(len(ram.w_addr))
+        address = monitor.any_constant(len(ram.write.addr))
     rows: list[Signal] = []
-    for name, bits in ram.slices.items():
-        rows.append(Signal(len(ram.w_data[bits]), name=name, reset_less=True))
+    for name, bits in ram.plan.slices.items():
+        rows.append(Signal(len(ram.write.data[bits]), name=name, reset_less=True))
         ram.stand_ins[name] = OneRow(monitor, rows[-1], address)
     return Cat(rows)

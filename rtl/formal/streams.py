@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from amaranth import Signal, Value
 from amaranth.lib import data
 
+from neurochip.chip_spec.plan import Plan
 from neurochip.rtl.bus.lossless import QUEUE_CYCLES, Lossless
 from neurochip.rtl.core import Core
 from neurochip.rtl.formal.monitor import Monitor, implies
@@ -26,12 +27,14 @@ class Progress:
     """The most clocks until that result. It falls in every clock."""
 
 
-def watch_streams(monitor: Monitor, core: Core, progress: Progress | None, *ignored: str) -> None:
+def watch_streams(
+    monitor: Monitor, core: Core[Plan], progress: Progress | None, *ignored: str
+) -> None:
     """Every word taken has exactly one result, and in time, unless a reset drops it."""
     taken = core.i.valid & core.i.ready
-    given = core.o.valid & (core.o.payload.last if core.packet_words > 1 else 1)
-    latency = core.latency_cycles
-    if core.fixed_latency and progress is None:
+    given = core.o.valid & (core.o.payload.last if core.plan.packet_words > 1 else 1)
+    latency = core.plan.latency_cycles
+    if core.plan.fixed_latency and progress is None:
         flying = monitor.trail(taken, latency, reset=True)
         once = (given == flying[-1]) & implies(core.idle, flying[:-1] == 0)
         in_time, answered = implies(flying[-1], given), flying[-1] & given

@@ -13,6 +13,13 @@ def registered(m: Module, value: Any, name: str, *, reset: bool = False, **optio
     return register
 
 
+def delayed(m: Module, value: Any, clocks: int, name: str, *, reset: bool = False) -> Any:
+    """`value` as it was `clocks` ago."""
+    for clock in range(clocks):
+        value = registered(m, value, f"{name}_{clock + 1}", reset=reset)
+    return value
+
+
 def select(choices: Iterable[Value], index: Value) -> Value:
     """`choices[index]` as a tree. Indexing would put a multiplier in the Verilog."""
     rows = list(choices)

@@ -6,14 +6,15 @@ from typing import Any
 
 from amaranth import Cat, Const, Mux, Signal, Value
 
+from neurochip.chip_spec.network.folded import PAUSE
+from neurochip.chip_spec.network.parallel import CountCode
 from neurochip.chip_spec.network.tables import WRITE_BEHIND
 from neurochip.rtl.formal.monitor import Monitor, case, implies, ones
 from neurochip.rtl.formal.one_row import watch_row
-from neurochip.rtl.formal.streams import Progress
-from neurochip.rtl.network.counter import Counter, Thermometer
+from neurochip.rtl.formal.streams import Progress, watch_streams
+from neurochip.rtl.lib.layouts import struct
 from neurochip.rtl.network.folded import FoldedCore
 from neurochip.rtl.network.parallel import ParallelCore
-from neurochip.rtl.network.sweep import PAUSE
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,19 @@ class _Watched:
     """The windows behind that spike were enough."""
 
 
-def watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
+def watch(monitor: Monitor, core: ParallelCore | FoldedCore) -> None:
+    if isinstance(core, FoldedCore):
+        watch_streams(monitor, core, _watch_folded(monitor, core))
+    else:
+        _watch_parallel(monitor, core)
+        watch_streams(monitor, core, None)
+
+
+def _watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     monitor.drive(core)
     network, past = core.network, monitor.past
     inputs, rows = len(network.inputs), core.history.rows
-    forgetting = monitor.trail(core.forget, core.sweep_cycles + 2).any()
+    forgetting = monitor.trail(core.forget, core.plan.sweep_cycles + 2).any()
 
     # The histories as they stood for the tick whose result is at the output.
     then = [past(row, 2 if source < inputs else 1) for source, row in enumerate(rows)]
@@ -47,7 +56,7 @@ def watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     ] + [implies(core.o.valid, row[1:] == past(row)[:-1]) for row in rows[inputs:]]
 
     watched = []
-    for index, (neuron, counter) in enumerate(zip(network.neurons, core.counters, strict=True)):
+    for index, (neuron, counter) in enumerate(zip(network.neurons, core.plan.codes, strict=True)):
         code, own = core.counts[index], rows[inputs + index]
         count = Signal(range(2 * neuron.count_max + 2))
         value, whole = _decoded(counter, code)
@@ -69,13 +78,13 @@ def watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     _claim(monitor, watched, Cat(shifts).all(), learns)
 
 
-def watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
+def _watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
     """One slot, chosen by the solver, with any wiring and any profile."""
     shape, past = core.shape, monitor.past
-    slot = monitor.any_constant(len(core.counts.w_addr), usual=shape.inputs)
+    slot = monitor.any_constant(len(core.counts.write.addr), usual=shape.inputs)
     monitor.assume((slot >= shape.inputs) & (slot < shape.slots))
-    wiring: Any = shape.wiring(watch_row(monitor, core.wiring, slot))
-    profile: Any = shape.profile(watch_row(monitor, core.profiles, wiring.profile))
+    wiring: Any = struct(shape.wiring)(watch_row(monitor, core.wiring, slot))
+    profile: Any = struct(shape.profile)(watch_row(monitor, core.profiles, wiring.profile))
     count, history = watch_row(monitor, core.counts, slot), watch_row(monitor, core.history, slot)
     watch_row(monitor, core.recovering, slot)
     monitor.drive(core)
@@ -83,15 +92,15 @@ def watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
 
     ram, windows = core.history, []
     for lane, port in zip(wiring.synapses, ram.reads[1:], strict=False):
-        collided = past(ram.w_en & (ram.w_addr == port.addr))
-        source = past(Mux(collided, past(ram.w_data), port.data), WRITE_BEHIND)
+        collided = past(ram.write.en & (ram.write.addr == port.addr))
+        source = past(Mux(collided, past(ram.write.data), port.data), WRITE_BEHIND)
         taps = source >> lane.lag
         taps = Cat(taps[k] & (lane.extra >= k) for k in range(shape.longest_stretch))
         windows.append(lane.used & _may_be_active(taps, lane.invert, profile.clears))
     total, before = ones(Cat(windows)), past(count)
     starts = profile.suffices_from
     enough = Cat((total > k) & (before >= starts[k]) for k in range(shape.synapses)).any()
-    written = past(ram.w_en & (ram.w_addr == slot))
+    written = past(ram.write.en & (ram.write.addr == slot))
     neuron = _Watched(
         count=count,
         legal=count <= profile.count_max,
@@ -154,9 +163,9 @@ def _claim(monitor: Monitor, neurons: Sequence[_Watched], shifts: Value, learns:
     claim("a spike implies enough inputs in their windows", [*earned, shifts], spikes, "a spike")
 
 
-def _decoded(counter: Counter, code: Value) -> tuple[Value, Value]:
+def _decoded(counter: CountCode, code: Value) -> tuple[Value, Value]:
     """The count that a code stands for, and whether it stands for one."""
-    if not isinstance(counter, Thermometer):
+    if counter.binary:
         return code, code <= counter.count_max
     count: Value = Const(0)
     matches = [code == counter.pack(step) for step in range(counter.steps + 1)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from amaranth import Cat, Const, Module, Mux, Value
 
-from neurochip.chip_spec.network.tables import Shape
+from neurochip.chip_spec.network.tables import FoldedSizes
 from neurochip.rtl.lib.logic import total
 from neurochip.rtl.network.stages import Staged
 
@@ -31,7 +31,7 @@ class Outcome:
     recovering: Value
 
 
-def take_turn(m: Module, shape: Shape, turn: Turn) -> Outcome:
+def take_turn(m: Module, shape: FoldedSizes, turn: Turn) -> Outcome:
     """The neuron's equations, with every setting read from its wiring and profile."""
     profile, count, recovering = turn.profile, turn.count, turn.recovering
 
@@ -69,7 +69,7 @@ def take_turn(m: Module, shape: Shape, turn: Turn) -> Outcome:
     )
 
 
-def _window(m: Module, shape: Shape, turn: Turn, lane: int, age: Value) -> Value:
+def _window(m: Module, shape: FoldedSizes, turn: Turn, lane: int, age: Value) -> Value:
     """a_i at stage 5. The history is shifted by the lag in two steps, coarse and fine."""
     early, late = (turn.wiring[stage].synapses[lane] for stage in (4, 5))
     fine_bits, stretch = min(2, shape.delay_bits), shape.longest_stretch

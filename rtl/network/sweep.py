@@ -4,10 +4,8 @@ from amaranth import Cat, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.network.tables import WRITE_BEHIND, Shape
-
-PAUSE = WRITE_BEHIND - 1
-"""Idle clocks after the last input, so that the first neuron finds every input in place."""
+from neurochip.chip_spec.network.folded import PAUSE
+from neurochip.chip_spec.network.tables import FoldedSizes
 
 
 class Sweep(wiring.Component):
@@ -28,7 +26,7 @@ class Sweep(wiring.Component):
     wiping: Signal
     forgetting: Signal
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: FoldedSizes) -> None:
         self._shape = shape
         self.busy = Signal()
         self.pausing = Signal(PAUSE)

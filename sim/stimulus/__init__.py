@@ -9,16 +9,13 @@ and its `milestones`.
 import enum
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.spec import Spec
-from neurochip.sim.coverage import Watch
+from neurochip.sim.coverage import Milestones, Watch
 
 
 class Control(enum.Enum):
@@ -52,14 +49,20 @@ def default_stimulus(
 
     With `go_on`, or no `ticks`, it then pursues the outputs and the learning that it has missed.
     """
-    script: Script = _kind(spec).stimulus(spec, ticks, rng, go_on or ticks is None)
+    script: Script = spec.kind.load("stimulus").stimulus(spec, ticks, rng, go_on or ticks is None)
     return script
 
 
 def watch_of(spec: Spec, columns: Mapping[str, Sequence[str]]) -> Watch:
-    """A fresh `Watch`, which knows what this kind of core can learn."""
-    return Watch(columns, partial(_kind(spec).milestones, spec))
+    """A fresh `Watch`, which knows what each stage can learn."""
+
+    def milestones(state: State) -> Milestones:
+        each = (s.kind.load("stimulus").milestones(s.table, state[s.name]) for s in spec.stages)
+        return {what: learners for found in each for what, learners in found.items()}
+
+    return Watch(columns, milestones)
 
 
-def _kind(spec: Spec) -> ModuleType:
-    return import_module(f"{__name__}.{spec.kind}")
+def overlaid(state: State, arrays: State) -> State:
+    """`state` with the arrays of a `Preset` in the place of its own."""
+    return {stage: own | arrays.get(stage, {}) for stage, own in state.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones
 from neurochip.sim.stimulus import Control, Script
@@ -38,7 +38,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
         for first in range(start, end, _BATCH):
             words = _take(scenes, min(_BATCH, end - first))
             covered.update(_coverage(words, (yield words)))
-        weights = (yield Control.STATE)["weights"]
+        weights = (yield Control.STATE)["automaton"]["weights"]
         covered["weights raised"] = max(covered["weights raised"], int(np.count_nonzero(weights)))
         full = int(np.count_nonzero(weights == automaton.weight_max))
         covered["weights at their maximum"] = max(covered["weights at their maximum"], full)
@@ -54,7 +54,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     return dict(covered)
 
 
-def milestones(spec: Spec, state: State) -> Milestones:
+def milestones(automaton: AutomatonSpec, state: StageState) -> Milestones:
     return {"learning": (["any weight"], np.array([state["weights"].any()]))}
 
 

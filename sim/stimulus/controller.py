@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from neurochip.chip_spec.controller.spec import Reason
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
+from neurochip.chip_spec.engine import StageState, State, Words
 from neurochip.chip_spec.spec import Spec
-from neurochip.rtl.cores import core_of
 from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.environments import has_plant, make_environment
 from neurochip.sim.environments.loop import Step, closed_loop
@@ -51,13 +51,13 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     return dict(covered)
 
 
-def milestones(spec: Spec, state: State) -> Milestones:
+def milestones(controller: ControllerSpec, state: StageState) -> Milestones:
     remembered = np.array([state["tries"].any()])
-    return network.milestones(spec, state) | {"learning": (["any outcome"], remembered)}
+    return {"learning": (["any outcome"], remembered)}
 
 
 def _default_ticks(spec: Spec) -> int:
-    return min(max(_CLOCKS // core_of(spec).clocks_per_tick, _FEWEST_TICKS), _MOST_TICKS)
+    return min(max(_CLOCKS // ChipPlan(spec).clocks_per_tick, _FEWEST_TICKS), _MOST_TICKS)
 
 
 def plant_only(spec: Spec, steps: int | None, rng: np.random.Generator) -> Script:

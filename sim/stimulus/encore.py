@@ -9,7 +9,7 @@ from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
 from neurochip.sim.coverage import Watch
-from neurochip.sim.stimulus import Control, Preset, Step
+from neurochip.sim.stimulus import Control, Preset, Step, overlaid
 
 Attempt = Callable[[State, Watch], tuple[State, Words]]
 """From the present state and what was seen: the learned arrays to start from, and words."""
@@ -34,7 +34,7 @@ def encore(
         start = start if presets else {}
         words = {name: np.asarray(field)[:ticks] for name, field in words.items()}
         rehearsal = watch.copy()
-        model.restore(state | start)
+        model.restore(overlaid(state, start))
         rehearsal.see_results(model.process(words))
         rehearsal.see_state(model.state())
         if rehearsal.missing == watch.missing:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.engine import State, Words
+from neurochip.chip_spec.engine import StageState, State, Words
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones, Watch
@@ -48,21 +48,20 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     return coverage
 
 
-def milestones(spec: Spec, state: State) -> Milestones:
-    assert spec.network is not None
-    names = spec.network.sources[len(spec.network.inputs) :]
-    return {"training": (names, state["counts"] >= _train_at(spec))}
+def milestones(network: NetworkSpec, state: StageState) -> Milestones:
+    names = network.sources[len(network.inputs) :]
+    return {"training": (names, state["counts"] >= _train_at(network))}
 
 
 def near_training(spec: Spec, state: State, trained: NDArray[np.bool_]) -> State:
     """Counts that leave a neuron one hit short of training, unless it has been seen `trained`."""
-    counts = np.maximum(state["counts"], _train_at(spec) - ~trained)
-    return {"counts": counts.astype(state["counts"].dtype)}
+    counts = state["network"]["counts"]
+    near = np.maximum(counts, _train_at(spec.table(NetworkSpec)) - ~trained)
+    return {"network": {"counts": near.astype(counts.dtype)}}
 
 
-def _train_at(spec: Spec) -> NDArray[np.int64]:
-    assert spec.network is not None
-    return np.array([neuron.train_at for neuron in spec.network.neurons])
+def _train_at(network: NetworkSpec) -> NDArray[np.int64]:
+    return np.array([neuron.train_at for neuron in network.neurons])
 
 
 def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
@@ -70,7 +69,7 @@ def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
 
     Up to `further` ticks then go to the neurons that have not trained or fired.
     """
-    network, train_at = film.network, _train_at(spec)
+    network, train_at = film.network, _train_at(film.network)
     trained = np.zeros(len(train_at), bool)
     spikes = np.zeros(len(network.output_names), np.int64)
     frozen = 0
@@ -86,7 +85,7 @@ def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
         for words in film.batches(end - start):
             count(words, (yield words))
         state = yield Control.STATE
-        trained |= state["counts"] >= train_at
+        trained |= state["network"]["counts"] >= train_at
         if start == 0 and train_at.any() and not trained[train_at > 0].any():
             yield Preset(near_training(spec, state, trained))
         if control:

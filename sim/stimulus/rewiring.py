@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD, NetworkSpec
-from neurochip.chip_spec.network.tables import WRITE_BEHIND, Shape
+from neurochip.chip_spec.network.tables import WRITE_BEHIND, FoldedSizes
 from neurochip.chip_spec.spec import Spec
 
 _LONGEST_COUNT = 31  # A short run gets no further.
@@ -14,7 +14,7 @@ _LONGEST_COUNT = 31  # A short run gets no further.
 def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
     """A network that fills the same core, and uses every field of its tables."""
     assert spec.network is not None
-    shape, inputs = Shape.of(spec.network), [f"x{i}" for i in range(len(spec.network.inputs))]
+    shape, inputs = FoldedSizes.of(spec.network), [f"x{i}" for i in range(len(spec.network.inputs))]
     names = [f"n{i}" for i in range(shape.neurons)]
     room = {
         "synapses": shape.synapses,

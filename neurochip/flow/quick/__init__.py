@@ -36,9 +36,9 @@ def tally_of(spec: Spec, family: Family, *, with_state: bool = False) -> Tally:
     if spec.bus:
         count_bus(tally, spec.bus)
     if tally.near_limits:  # Only the core knows what it refuses.
-        from neurochip.rtl.cores import core_of
+        from neurochip.chip_spec.chain import ChipPlan
 
-        core_of(spec)
+        ChipPlan(spec)
     return tally
 
 

@@ -10,6 +10,7 @@ from neurochip.chip import Chip
 from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import model_of
 from neurochip.kinds.automaton import detection, training
 from neurochip.kinds.automaton.corpus import Corpus, Source
 from neurochip.kinds.automaton.detection import Calibration, Verdict
@@ -78,10 +79,10 @@ class AutomatonChip(Chip):
 
     def scores(self, cue: Symbols) -> NDArray[np.int32]:
         """The score of every symbol, and of the end mark, after `cue`. The chip does not move."""
-        twin = training.twin(self.spec, self.engine)
+        twin = model_of(self.spec, self.engine.state())
         twin.reset()
         AutomatonChip(self.spec, twin).score(cue)
-        return twin.scores()
+        return np.asarray(twin.stages["automaton"].scores())
 
     def probabilities(self, cue: Symbols) -> NDArray[np.float64]:
         """`scores` as shares of their sum; equal shares where nothing is associated."""
@@ -133,18 +134,20 @@ class AutomatonChip(Chip):
     @property
     def threshold(self) -> int:
         """The surprise at which the alarm rises. It is part of the learned state."""
-        return int(self.engine.state()["threshold"][0])
+        return int(self.engine.state()["automaton"]["threshold"][0])
 
     @threshold.setter
     def threshold(self, value: int) -> None:
         if not 1 <= value <= self.automaton.surprise_max:
             limit = self.automaton.surprise_max
             raise InputError(f"the threshold is {value}; it must be from 1 to {limit}")
-        self.engine.restore(self.engine.state() | {"threshold": np.array([value], np.int64)})
+        state = self.engine.state()
+        state["automaton"]["threshold"][:] = value
+        self.engine.restore(state)
 
     def fullness(self) -> training.Fullness:
         """How much of the memory is in use."""
-        return training.fullness(self.automaton, self.engine.state()["weights"])
+        return training.fullness(self.automaton, self.engine.state()["automaton"]["weights"])
 
     def reset(self) -> None:
         super().reset()

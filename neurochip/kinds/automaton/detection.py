@@ -119,7 +119,11 @@ def held_out_surprises(
     assert automaton is not None
     from_blank = _fold_surprises(spec, model.state(), passages, passes)
     # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
-    if not before["weights"].any() or automaton.rule != "hebbian" or automaton.age_every:
+    if (
+        not before["automaton"]["weights"].any()
+        or automaton.rule != "hebbian"
+        or automaton.age_every
+    ):
         return from_blank
     held = _fold_surprises(spec, before, passages, passes, learn=False) == 0
     return np.where(held, from_blank, _fold_surprises(spec, before, passages, passes))

@@ -70,8 +70,8 @@ class Lesson:
 
 def twin(spec: Spec, engine: Engine) -> AutomatonModel:
     """A golden model in the engine's state, to try things on."""
-    model = AutomatonModel(spec)
-    model.restore(engine.state())
+    model = AutomatonModel(spec.stage(AutomatonSpec))
+    model.restore(engine.state()["automaton"])
     return model
 
 

@@ -10,7 +10,7 @@ from neurochip.chip_spec.controller.spec import Reason
 from neurochip.chip_spec.engine import Engine
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
-from neurochip.golden_model.controller import ControllerModel
+from neurochip.golden_model.chain import ModelChain, model_of
 from neurochip.kinds.controller.decision import Decision, explain
 from neurochip.kinds.controller.knowledge import KnowledgeBase
 from neurochip.kinds.controller.run import Run
@@ -52,7 +52,7 @@ class ControllerChip(Chip):
         """
         measurements = self.senses.measure(observation, space)
         word = self.senses.word(measurements, reward, start=start, end=end, learn=learn)
-        reasons = explain(self.shadow(), word) if why else None
+        reasons = explain(self.spec, self.shadow(), word) if why else None
         return Decision.of(self.spec, self.engine.process(word), reasons)
 
     def control(
@@ -93,7 +93,11 @@ class ControllerChip(Chip):
                     if result["reason"][0] in (Reason.HELD, Reason.ENDED):
                         shadow.process(word)
                     else:
-                        run.why, run.why_step, shadow = explain(shadow, word), run.steps, None
+                        run.why, run.why_step, shadow = (
+                            explain(self.spec, shadow, word),
+                            run.steps,
+                            None,
+                        )
                 if run.steps >= steps:
                     break
                 word = loop.send(result)
@@ -115,8 +119,6 @@ class ControllerChip(Chip):
 
         return report_of(self, run)
 
-    def shadow(self) -> ControllerModel:
+    def shadow(self) -> ModelChain:
         """A golden model in this chip's state, to ask without disturbing the chip."""
-        model = ControllerModel(self.spec)
-        model.restore(self.engine.state())
-        return model
+        return model_of(self.spec, self.engine.state())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from neurochip.chip_spec.controller.spec import Reason
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.spec import Spec
-from neurochip.golden_model.controller import ControllerModel
+from neurochip.golden_model.chain import ModelChain
 from neurochip.kinds.controller.knowledge import NOTHING, KnowledgeBase
 
 _SHOWN_STATEMENTS = 3
@@ -37,11 +37,11 @@ class Decision:
         )
 
 
-def explain(model: ControllerModel, word: Words) -> str:
+def explain(spec: Spec, model: ModelChain, word: Words) -> str:
     """Give `word` to a model that shadows the chip, and put its decision into words."""
     result = model.process(word)
-    decision = Decision.of(model.spec, result)
-    action, knowledge = decision.action, KnowledgeBase(model.spec, model.state())
+    decision = Decision.of(spec, result)
+    action, knowledge = decision.action, KnowledgeBase(spec, model.state())
     lines = [
         f"Recognised {image}: {knowledge.meaning(image)}".removesuffix(": ")
         for image in decision.images or [NOTHING]
@@ -57,7 +57,7 @@ def explain(model: ControllerModel, word: Words) -> str:
         return "\n".join([*lines, verdicts[decision.reason]])
 
     weighed, learn = int(result["weighed"][0]), bool(word["learn"][0])
-    order, promises = (array[:weighed].tolist() for array in model.weighing)
+    order, promises = (array[:weighed].tolist() for array in model.stages["controller"].weighing)
     totals = [sum(column) for column in zip(*promises, strict=True)]
     if weighed < len(decision.images):
         lines.append(f"That left time to weigh the heaviest {weighed} of them.")
@@ -66,7 +66,7 @@ def explain(model: ControllerModel, word: Words) -> str:
     for index in sorted(range(len(totals)), key=lambda index: -totals[index]):
         name, mean = knowledge.actions[index], totals[index] / weighed
         if learn or knowledge.tries[order, index].all():
-            lines.append(f"  {name} promises {mean / model.controller.weight_scale:.5g}:")
+            lines.append(f"  {name} promises {mean / knowledge.controller.weight_scale:.5g}:")
         else:
             lines.append(f"  {name} is avoided while learning is off:")
         for image in order:

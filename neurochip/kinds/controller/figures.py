@@ -86,5 +86,5 @@ def _favoured(chip: "ControllerChip", points: NDArray[Any]) -> NDArray[Any]:
     model, off = chip.shadow(), np.zeros(len(points), np.uint8)
     words = {"pulses": chip.senses.pulses(points), "start": off + 1}
     results = model.process(words | {"reward": off, "end": off, "learn": off})
-    known = model.knowledge.tries[results["images"]].any(axis=(1, 2))
+    known = model.stages["controller"].knowledge.tries[results["images"]].any(axis=(1, 2))
     return np.ma.masked_where(~known & (results["reason"] != Reason.LAW), results["action"])

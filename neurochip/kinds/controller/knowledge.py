@@ -39,7 +39,8 @@ class Statement:
 class KnowledgeBase:
     """What a controller in `state` knows. Weights and gains are in the environment's reward."""
 
-    def __init__(self, spec: Spec, state: State) -> None:
+    def __init__(self, spec: Spec, whole: State) -> None:
+        state = whole["controller"]
         assert spec.controller is not None and spec.network is not None
         self.controller = controller = spec.controller
         self.images = (*spec.network.output_names, NOTHING, ENDED)

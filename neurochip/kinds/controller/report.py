@@ -39,7 +39,7 @@ def report_of(chip: "ControllerChip", run: Run) -> Page:
         curve=learning_curve(run, faults) if run.episodes else None,
         plane=phase_plane(chip, run, plane) if len(plane) == 2 and run.trail else None,
         actions=knowledge.actions,
-        images=list(islice(_image_rows(knowledge, model), _MOST_ROWS)),
+        images=list(islice(_image_rows(knowledge, model.stages["controller"]), _MOST_ROWS)),
         statements=[[str(statement)] for statement in islice(statements, _MOST_ROWS)],
         unlisted=sum(1 for _ in statements),
     )

@@ -89,7 +89,7 @@ def _count_tables(
 
 def _time(tally: Tally, controller: ControllerSpec, network: NetworkSpec) -> None:
     images, slots = len(network.output_names), controller.images_at_once
-    ticks = controller.recognition_ticks(network) * tally.clocks_per_tick + tally.latency_cycles
+    ticks = controller.repeats(network.gives()) * tally.clocks_per_tick + tally.latency_cycles
     recognition = ticks + groups(images, _SCAN_GROUP) + images + slots + 6
     stages = len(controller.discount)
     appraisal = len(controller.actions) * (2 + controller.memory * slots) + 7 + stages

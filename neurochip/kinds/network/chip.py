@@ -13,7 +13,8 @@ from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.formats.film import as_raster
 from neurochip.formats.frames import as_frame
 from neurochip.formats.reading import FilmLike, network_of, read_film
-from neurochip.golden_model.network import NetworkModel, Spikes
+from neurochip.golden_model.chain import ModelChain
+from neurochip.golden_model.network import Spikes
 from neurochip.kinds.network.playback import running_time
 
 
@@ -59,9 +60,9 @@ class NetworkChip(Chip):
     @property
     def counts(self) -> NDArray[np.int32]:
         """Each neuron's count N."""
-        if isinstance(self.engine, NetworkModel):  # Spares unpacking every history.
-            return self.engine.counts.copy()
-        return self.engine.state()["counts"]
+        if isinstance(self.engine, ModelChain):  # Spares unpacking every history.
+            return np.array(self.engine.stages["network"].counts)
+        return self.engine.state()["network"]["counts"]
 
     @property
     def trained(self) -> NDArray[np.bool_]:

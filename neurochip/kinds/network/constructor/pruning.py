@@ -5,7 +5,7 @@ from collections.abc import Container
 import numpy as np
 
 import neurochip
-from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.chip_spec.network.neuron import Neuron
 from neurochip.chip_spec.network.spec import NetworkSpec
@@ -26,7 +26,9 @@ def prune(chip: NetworkChip) -> NetworkChip:
         raise CheckFailed("no output has trained, so pruning would leave nothing")
     smaller = network.replace(neurons=neurons, outputs=outputs)
     pruned: NetworkChip = neurochip.open(chip.spec.replace(network=smaller))
-    pruned.engine.restore(_carried_over(chip.engine.state(), network, smaller))
+    pruned.engine.restore(
+        {"network": _carried_over(chip.engine.state()["network"], network, smaller)}
+    )
     return pruned
 
 
@@ -60,7 +62,7 @@ def _rewired(neuron: Neuron, dropped: set[str]) -> Neuron:
     return neuron.replace(synapses=synapses, need=_without(neuron, dropped)[1])
 
 
-def _carried_over(state: State, old: NetworkSpec, new: NetworkSpec) -> State:
+def _carried_over(state: StageState, old: NetworkSpec, new: NetworkSpec) -> StageState:
     sources = np.array([old.source_index[name] for name in new.sources])
     kept = sources[len(old.inputs) :] - len(old.inputs)
     shorter = [old.neurons[k].recovery - n.recovery for k, n in zip(kept, new.neurons, strict=True)]

@@ -1,0 +1,12 @@
+"""Which plan a network's `architecture` asks for."""
+
+from neurochip.chip_spec.network.folded import FoldedPlan
+from neurochip.chip_spec.network.parallel import ParallelPlan
+from neurochip.chip_spec.network.plan import NetworkPlan
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.stage import Stage
+from neurochip.chip_spec.words import Layout
+
+
+def network_plan(stage: Stage[NetworkSpec], fed: Layout) -> NetworkPlan:
+    return FoldedPlan(stage) if stage.table.architecture == "folded" else ParallelPlan(stage)

@@ -1,0 +1,129 @@
+"""The plan of a parallel network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurochip.chip_spec.engine import StageState
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.plan import NetworkPlan
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.stage import Stage
+from neurochip.chip_spec.stores import RegisterStore, Rows
+from neurochip.chip_spec.words import Field, Layout, levels
+
+MAX_NEURONS = 16_384
+MAX_TAPS = 1_000_000
+# The flip-flops of an iCE40 tile share one enable, so a counter should not need a second tile.
+_TILE_BITS = 8
+
+
+@dataclass(frozen=True)
+class CountCode:
+    """How a neuron's count N is held: in binary if it is long or leaks, else as a thermometer.
+
+    A thermometer is a shift register that fills with ones. A longer count takes two laps of half
+    the length: the register fills, a flag above it is set, and it empties again.
+    """
+
+    count_max: int
+    leaks: bool
+
+    @classmethod
+    def of(cls, neuron: Neuron, network: NetworkSpec) -> "CountCode":
+        # With train_at below 2, no untrained neuron has a count to lose.
+        return cls(neuron.count_max, network.leak_period > 0 and neuron.train_at > 1)
+
+    @property
+    def binary(self) -> bool:
+        return self.leaks or self.count_max > 2 * (_TILE_BITS - 1)
+
+    @property
+    def two_laps(self) -> bool:
+        return not self.binary and self.count_max > _TILE_BITS
+
+    @property
+    def lap(self) -> int:
+        return -(-self.count_max // 2) if self.two_laps else self.count_max
+
+    @property
+    def steps(self) -> int:
+        """Where the code stops. Two laps of an odd `count_max` go one step past it."""
+        return self.lap * (1 + self.two_laps)
+
+    @property
+    def width(self) -> int:
+        return self.count_max.bit_length() if self.binary else self.lap + self.two_laps
+
+    @property
+    def forget_cycles(self) -> int:
+        """For how many clocks `forget` must be high."""
+        return 1 if self.binary else self.lap
+
+    def pack(self, count: int) -> int:
+        if self.binary:
+            return count
+        return (1 << count) - 1 if count <= self.lap else (2 << self.lap) - (1 << count - self.lap)
+
+    def unpack(self, code: int) -> int:
+        """A code that stands for no count reads as -1, which no model agrees with."""
+        if self.binary:
+            return code
+        codes = [self.pack(step) for step in range(self.steps + 1)]
+        return min(codes.index(code), self.count_max) if code in codes else -1
+
+
+class ParallelPlan(NetworkPlan):
+    """A tick a clock. Bit k of a neuron's `recovering`: it fired or was hit k ticks ago."""
+
+    latency_cycles = 4
+    stalls_on = ()
+
+    def __init__(self, stage: Stage[NetworkSpec]) -> None:
+        network, neurons = stage.table, stage.table.neurons
+        taps = sum(synapse.stretch for neuron in neurons for synapse in neuron.synapses)
+        if len(neurons) > MAX_NEURONS or taps > MAX_TAPS:
+            raise InputError(
+                f"the parallel architecture takes up to {MAX_NEURONS:,} neurons and a total "
+                f"stretch of {MAX_TAPS:,}, not {len(neurons):,} and {taps:,}; "
+                'set architecture = "folded"'
+            )
+        self.codes = [CountCode.of(neuron, network) for neuron in neurons]
+        depths, names = list(network.history_depths), [neuron.name for neuron in neurons]
+        for name in network.output_names:  # An output is the first bit of its history.
+            depths[network.source_index[name]] = max(depths[network.source_index[name]], 1)
+        super().__init__(
+            stage,
+            RegisterStore("history", depths, network.sources, reset_less=True),
+            RegisterStore("counts", [code.width for code in self.codes], names, learned=True),
+            RegisterStore("recovering", [n.recovery for n in neurons], names, reset_less=True),
+            RegisterStore("leak_phase", [levels(network.leak_period)]),
+        )
+        self.summary = f"parallel network of {len(neurons)} neurons on {len(network.inputs)} inputs"
+        outputs = len(network.output_names)
+        self.result = Layout(
+            spikes=Field(1, "The outputs after this tick, a bit each", count=outputs)
+        )
+        self.sweep_cycles = max(1, *(code.forget_cycles for code in self.codes))
+
+    def pack(self, state: StageState) -> Rows:
+        neurons = zip(self.network.neurons, state["recovering"].tolist(), strict=True)
+        counts = zip(self.codes, state["counts"].tolist(), strict=True)
+        return {
+            "history": self.pack_history(state["history"]),
+            "counts": [code.pack(count) for code, count in counts],
+            "recovering": [1 << (n.recovery - left) if left else 0 for n, left in neurons],
+            "leak_phase": state["leak_phase"].tolist(),
+        }
+
+    def unpack(self, rows: Rows) -> StageState:
+        neurons = zip(self.network.neurons, rows["recovering"], strict=True)
+        left = [n.recovery + 1 - (bits & -bits).bit_length() if bits else 0 for n, bits in neurons]
+        counts = zip(self.codes, rows["counts"], strict=True)
+        return {
+            "history": self.unpack_history(rows["history"]),
+            "counts": np.array([code.unpack(bits) for code, bits in counts], np.int32),
+            "recovering": np.array(left, np.int32),
+            "leak_phase": np.array(rows["leak_phase"], np.int32),
+        }
