@@ -18,8 +18,9 @@ _PACKAGES = (
 
 def run_all() -> int:
     """Print the tool versions, then each benchmark's figures. Returns 1 if a target is missed."""
-    found = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
-    modules = {name: import_module(f"benchmarks.{name}") for name in found if name != "__main__"}
+    found = pkgutil.walk_packages([str(Path(__file__).parent)], "benchmarks.")
+    names = (module.name for module in found if not module.name.endswith("__main__"))
+    modules = {name.removeprefix("benchmarks."): import_module(name) for name in names}
     benchmarks = {name: m.figures for name, m in modules.items() if hasattr(m, "figures")}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, help="folder with the public data sets")

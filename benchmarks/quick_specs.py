@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import neurochip
-from benchmarks.automaton_random import random_automaton
-from benchmarks.random_specs import random_network
+from tests.generators.automata import random_automaton
+from tests.generators.networks import random_network
 
 KINDS = "parallel", "folded", "automaton", "controller"
 

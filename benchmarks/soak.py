@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import neurochip
-from benchmarks.automaton_random import random_automaton
-from benchmarks.controller_random import random_controller
 from benchmarks.harness import Figure, main
-from benchmarks.random_specs import random_network
 from neurochip.rtl.cores import core_of
+from tests.generators.automata import random_automaton
+from tests.generators.controllers import random_controller
+from tests.generators.networks import random_network
 
 # How to draw a spec, how many to draw, and the most clocks and ticks to run each for.
 KINDS: dict[str, tuple[Callable[[np.random.Generator], neurochip.Spec], int, int, int]] = {

@@ -16,8 +16,8 @@ import numpy as np
 
 import neurochip
 from benchmarks.harness import EXAMPLES, Figure, command_usage, example, main
-from benchmarks.random_specs import layer
 from neurochip.formats.writing import write_spec
+from tests.generators.networks import layer
 
 
 @dataclass(frozen=True)

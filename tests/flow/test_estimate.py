@@ -2,12 +2,12 @@ import re
 from dataclasses import replace
 
 import pytest
-from samples import SMALL, words_for, write_pair
 
 import neurochip
 from neurochip.toolchain.devices import DEVICES, Device
 from neurochip.toolchain.export import export_core
 from neurochip.toolchain.synthesis import route_folder
+from tests.generators.samples import SMALL, words_for, write_pair
 
 
 @pytest.mark.parametrize("device", ["ice40-hx8k", "ecp5-45f", "xc7-a35t", "gowin-gw1nr9"])

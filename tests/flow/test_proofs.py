@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 from amaranth import Cat, Const, Signal
-from samples import SMALL, network, write_pair
 
 import neurochip
 from neurochip.flow.proof import prove
@@ -13,6 +12,7 @@ from neurochip.rtl.formal.monitor import Monitor
 from neurochip.rtl.network import counter, sums
 from neurochip.toolchain import solver, tools
 from neurochip.toolchain.verilog import to_rtlil
+from tests.generators.samples import SMALL, network, write_pair
 
 TINY = [{"name": "n", "train_at": 15, "synapses": [{"from": "a", "stretch": 2}, {"from": "b"}]}]
 

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import neurochip
+from neurochip.golden_model.automaton import AutomatonModel
+from neurochip.sim.stimulus import Control, default_stimulus
+from tests.generators.automaton_cases import Transcription, automata, spec_of
+
+FIELDS = "predicted", "best", "support", "surprise", "alarm"
+
+
+def chip_of(**table):
+    return neurochip.open(spec_of(**table))
+
+
+@pytest.mark.parametrize(
+    ("cue", "scores"), [("ab", [1, 0, 0, 0, 2]), ("bra", [0, 1, 3, 1, 0]), ("ada", [1, 3, 1, 2, 0])]
+)
+def test_worked_example(cue, scores):
+    chip = chip_of(alphabet="abcdr", delays=3)
+    chip.learn("abracadabra")
+    assert chip.scores(cue).tolist() == scores
+    assert [chip.score(cue + letter).support[-1] for letter in "abcdr"] == scores
+    assert chip.probabilities(cue).tolist() == [score / sum(scores) for score in scores]
+
+
+@settings(max_examples=80)
+@given(automata())
+def test_model_follows_the_equations(spec):
+    model, literal = AutomatonModel(spec), Transcription(spec)
+    script, reply = default_stimulus(spec, 400, np.random.default_rng(spec.seed)), None
+    for _ in range(15):  # The stimulus's batches, played without its resets.
+        step = script.send(reply)
+        reply = model.state() if isinstance(step, Control) else model.process(step)
+        if not isinstance(step, Control):
+            words = zip(*(field.tolist() for field in step.values()), strict=True)
+            got = zip(*(reply[name].tolist() for name in FIELDS), strict=True)
+            assert list(got) == [literal.tick(*word) for word in words]
+    weights, first_rows = np.zeros_like(model.weights), np.cumsum([0, *spec.automaton.tap_rows])
+    for (k, i, j), weight in literal.q.items():
+        weights[first_rows[k] + i, j] = weight
+    assert np.array_equal(model.weights, weights)
+
+
+@settings(max_examples=15)
+@given(spec=automata())
+def test_a_restored_run_continues_bit_for_bit(spec, tmp_path_factory):
+    symbols = np.random.default_rng(0).integers(spec.automaton.symbols, size=200)
+    whole, path = neurochip.open(spec), tmp_path_factory.mktemp("state") / "half.npz"
+    whole.learn(symbols[:101], end=False)
+    whole.save(path)
+    halves = [
+        chip.learn(symbols[101:], resume=True) for chip in (whole, neurochip.open(spec, state=path))
+    ]
+    at_once = neurochip.open(spec).learn(symbols)
+    for name in FIELDS:
+        for half in halves:
+            assert np.array_equal(getattr(half, name), getattr(at_once, name)[101:])
+
+
+def test_a_tie_of_two_is_even_and_every_tied_symbol_can_win():
+    chip = chip_of(alphabet="xabc", delays=1)
+    assert set(chip.score("x" * 200).predicted) == {0, 1, 2, 3}
+    chip.learn("xa")
+    chip.learn("xc")
+    counts = np.bincount(chip.score("x" * 4001).predicted[1:], minlength=4)
+    assert counts[0] == counts[2] == 0
+    assert abs(counts[1] - 2000) < 120
+
+
+def test_counting_weights_estimate_probabilities():
+    chip = chip_of(alphabet="xab", delays=1, weight_max=1000)
+    chip.learn("xaxaxaxb" * 100)
+    assert chip.probabilities("x").tolist() == [0, 0.75, 0.25]
+
+
+def test_recall_answers_in_the_form_of_the_cue_and_stops_at_the_end_mark():
+    chip = chip_of(alphabet=["open", "read", "close"], delays=2, boundaries=True)
+    chip.learn("open read close")
+    assert chip.recall("open", 9) == "read close"
+    assert chip.recall(["open"], 9) == ["read", "close"]
+    assert chip.recall([0], 1).tolist() == [1]
+    assert chip.recall("", 9) == "open read close"
+    with pytest.raises(neurochip.InputError, match="end=False"):
+        chip.learn("read", resume=True)
+
+
+def test_an_empty_call_still_starts_a_new_sequence():
+    chip = chip_of(alphabet="ab", delays=1)
+    chip.learn("aba")
+    chip.score("")
+    assert chip.score("b", resume=True).best.tolist() == [0]
+
+
+@pytest.mark.parametrize("symbols", [[0, 2], [-1], [0.5], [[0, 1]], [[0], [0, 1]], "abc", 3])
+def test_bad_symbols_are_refused_before_anything_is_learned(symbols):
+    chip = chip_of(alphabet="ab", delays=1)
+    with pytest.raises(neurochip.InputError):
+        chip.learn(symbols)
+    assert chip.fullness().overall == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "follows"),
+    [({}, False), ({"age_every": 8}, True), ({"rule": "error", "weight_max": 3}, True)],
+)
+def test_ageing_and_the_error_rule_follow_a_stream_that_changes(settings, follows):
+    chip, rng = chip_of(alphabet=16, delays=6, **settings), np.random.default_rng(1)
+    for _ in range(60):
+        loop = np.tile(rng.integers(16, size=24), 30)
+        right = chip.learn(loop, resume=True).predicted == loop
+    assert (right[-240:].mean() > 0.9) == follows
+    assert (chip.fullness().overall < 0.9) == follows
+
+
+def test_ageing_makes_what_no_longer_happens_unfamiliar():
+    chip = chip_of(alphabet="abcd", delays=2, weight_max=3, age_every=5)
+    chip.learn("ab" * 20)
+    assert not chip.score("abab").alarm.any()
+    chip.learn("cd" * 40)
+    assert chip.score("abab").alarm[1:].all()
+    assert not chip.score("cdcd").alarm.any()
+
+
+def test_a_large_alphabet_is_replayed():
+    chip = chip_of(alphabet=8192, taps=[{"delay": 1}, {"span": 2, "rows": 1000}])
+    symbols = np.random.default_rng(2).integers(8192, size=400)
+    chip.learn(symbols)
+    assert np.array_equal(chip.recall(symbols[:2], 398), symbols[2:])
+
+
+def test_hashes_do_not_change_between_releases():
+    """Saved states depend on them."""
+    automaton = spec_of(alphabet=4, taps=[{"span": 4, "rows": 16}]).automaton
+    assert automaton.hash_keys == ((1, 2, 4, 8, 15, 1, 7, 9),)

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+import neurochip
+from neurochip.golden_model.chain import model_of
+from neurochip.golden_model.network import Spikes
+from tests.generators.networks import random_network
+from tests.generators.samples import network
+from tests.golden_model.equations import transcribe
+
+
+def spike_ticks(spec, pulses, ticks=40):
+    x = np.zeros((ticks, len(pulses)), int)
+    for column, times in enumerate(pulses):
+        x[times, column] = 1
+    return (neurochip.open(spec).run(x).events()[0] + 1).tolist()
+
+
+@pytest.mark.parametrize(("on_fire", "ticks"), [("mask", [4, 13, 15, 23, 25]), ("clear", [13, 23])])
+def test_the_worked_example(on_fire, ticks):
+    synapses = [{"from": "a", "delay": 2, "stretch": 3}, {"from": "b", "stretch": 3}]
+    neuron = {"name": "n", "synapses": synapses, "need": [2], "train_at": 2, "on_fire": on_fire}
+    assert spike_ticks(network([neuron]), [[0, 10, 20], [2, 12, 22]]) == ticks
+
+
+def test_a_ring_keeps_a_pulse_going():
+    synapses = [{"from": "a"}, {"from": "ring", "delay": 6}]
+    ring = {"name": "ring", "synapses": synapses, "need": 1, "train_at": 0}
+    assert spike_ticks(network([ring], "a"), [[1]], 200) == list(range(2, 201, 7))
+
+
+def test_a_leak_keeps_rare_events_from_forming_an_image():
+    spec = network([{"name": "n", "synapses": [{"from": "a"}], "train_at": 3}], "a", leak_period=10)
+    assert spike_ticks(spec, [list(range(0, 400, 12))], 400) == []
+    assert spike_ticks(spec, [[0, 3, 6, 300]], 400) == [7, 301]
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_the_model_follows_the_equations_across_calls_and_restores(seed):
+    rng = np.random.default_rng(seed)
+    spec = random_network(rng, "parallel")
+    x = rng.random((200, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
+    learn = rng.random(200) < 0.8
+    model, parts = model_of(spec), []
+    for ticks in np.split(np.arange(200), np.sort(rng.integers(201, size=3))):
+        parts.append(model.process({"pulses": x[ticks], "learn": learn[ticks]})["spikes"])
+        state, model = model.state(), model_of(spec)
+        model.restore(state)
+    spikes, counts = transcribe(spec.network, x, learn)
+    np.testing.assert_array_equal(np.vstack([np.asarray(part) for part in parts]), spikes)
+    assert model.counts.tolist() == counts
+
+
+def test_a_sigmoid_becomes_its_table():
+    need = {"end": 2, "midpoint": 4, "width": 1.5}
+    spec = network([{"name": "n", "synapses": [{"from": "a"}] * 5, "need": need}])
+    # 2 + 3 / (1 + exp((N - 4) / 1.5)) is 4.81, 4.64, 4.37, 3.98, 3.5, 3.02, 2.63, 2.36.
+    assert spec.network.neurons[0].need == (5, 5, 4, 4, 4, 3, 3, 2)
+
+
+def test_histories_past_the_limit_are_refused():
+    neurons = [
+        {"name": f"n{i}", "synapses": [{"from": f"n{i}", "delay": 4095}]} for i in range(8193)
+    ]
+    with pytest.raises(neurochip.InputError, match="histories add up to 33,558,528 ticks"):
+        network(neurons)
+
+
+def test_spikes_act_as_their_array():
+    raster = (np.random.default_rng(0).random((131, 5)) < 0.3).astype(np.uint8)
+    spikes = Spikes.of(raster)
+    np.testing.assert_array_equal(spikes, raster)
+    np.testing.assert_array_equal(spikes.events(), np.nonzero(raster))
+    np.testing.assert_array_equal(spikes.totals(), raster.sum(axis=0))
+    assert (spikes == raster).all() and (spikes + spikes).max() == 2
+    assert (spikes.shape, spikes.sum(), spikes[7, 2]) == (raster.shape, raster.sum(), raster[7, 2])
+
+
+@pytest.mark.parametrize(
+    ("pulses", "message"),
+    [([[0, 2]], r"pulses\[0, 1\] is 2"), ([[0.5, 0]], "is 0.5"), ([0, 1], r"\(ticks, 2\)")],
+)
+def test_pulses_other_than_bits_are_refused(pulses, message):
+    chip = neurochip.open(network([{"name": "n", "synapses": [{"from": "a"}]}]))
+    with pytest.raises(neurochip.InputError, match=message):
+        chip.run(pulses)

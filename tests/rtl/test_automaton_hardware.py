@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from amaranth.sim import Simulator
+from hypothesis import given, settings
+
+import neurochip
+from neurochip.rtl.cores import core_of
+from tests.generators.automaton_cases import automata, spec_of
+
+TAPS = [{"delay": 1}, {"span": 3, "rows": 20}, {"delay": 66, "span": 2, "rows": 16}]
+ERROR = {"taps": TAPS, "rule": "error", "reward": 2, "margin": 5}
+CORNERS = {
+    "printed": {"alphabet": 32, "delays": 8},
+    "one symbol": {"alphabet": 1, "delays": 1, "rule": "error", "weight_max": 3},
+    "counting": {"alphabet": 5, "delays": 3, "weight_max": 5, "age_every": 3, "boundaries": True},
+    "error": {"alphabet": 11, "weight_max": 40, "age_every": 7} | ERROR,
+    "error in slices": {"alphabet": 10, "weight_max": 7, "lanes": 4, "boundaries": True} | ERROR,
+    "256 symbols": {"alphabet": 256, "delays": 2, "boundaries": True, "age_every": 2},
+}
+
+
+@pytest.mark.parametrize("table", CORNERS.values(), ids=CORNERS)
+def test_verilog_agrees_with_the_model(table):
+    report = neurochip.cosimulate(spec_of(**table), simulator="icarus", ticks=600)
+    assert report.mismatches == 0, report.first_mismatch
+    for event in "symbols predicted", "symbols replayed", "immediate repeats", "weights raised":
+        assert report.coverage[event] > 0
+
+
+@settings(max_examples=7)
+@given(automata())
+def test_random_automata_agree_with_the_model(spec):
+    report = neurochip.cosimulate(spec, simulator="icarus", ticks=400)
+    assert report.mismatches == 0, report.first_mismatch
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "cxxrtl"])
+def test_learned_weights_and_threshold_are_built_into_the_verilog(simulator):
+    chip = neurochip.open(spec_of(alphabet=6, delays=4, weight_max=5, lanes=4, age_every=9))
+    chip.learn([0, 1, 2, 3, 4, 5, 1, 3] * 4)
+    chip.threshold = 3
+    state = chip.engine.state()
+    report = neurochip.cosimulate(chip.spec, simulator=simulator, ticks=200, state=state)
+    assert report.mismatches == 0, report.first_mismatch
+
+
+def test_the_chip_calls_give_the_same_on_the_compiled_verilog(tmp_path):
+    spec = spec_of(**CORNERS["error in slices"], age_every=50)
+    lines = np.random.default_rng(0).integers(10, size=(3, 12))
+    answers = []
+    for engine in "model", "cxxrtl":
+        chip = neurochip.open(spec, engine)
+        lesson = chip.learn_all(lines[:2], passes=4)
+        chip.threshold = 7
+        answers.append((lesson, chip.detect(lines), chip.recall(lines[0, :3], 9).tolist()))
+        assert len(chip.score([]).best) == 0
+        chip.save(tmp_path / engine)
+    assert answers[0] == answers[1]
+    assert (tmp_path / "model").read_bytes() == (tmp_path / "cxxrtl").read_bytes()
+
+
+@pytest.mark.parametrize(("symbols", "delays", "top"), [(1, 1, 1), (32, 8, 1), (64, 100, 255)])
+def test_a_whole_row_takes_a_symbol_a_clock_and_replays_within_ten(symbols, delays, top):
+    core = core_of(spec_of(alphabet=symbols, delays=delays, weight_max=top))
+    assert core.clocks_per_tick == 1
+    assert core.latency_cycles <= 10
+
+
+@pytest.mark.parametrize("table", CORNERS.values(), ids=CORNERS)
+def test_the_stated_clocks_per_tick_and_per_replay_are_kept(table):
+    core = core_of(spec_of(**table | {"age_every": 0, "alphabet": min(table["alphabet"], 8)}))
+    gaps = {}
+
+    async def bench(context):
+        context.set(core.i.valid, 1)
+        for replay in 0, 1:
+            context.set(core.i.payload, {"replay": replay, "learn": 1})
+            ready = [(await context.tick().sample(core.i.ready))[-1] for _ in range(60)]
+            gaps[replay] = set(np.diff(np.flatnonzero(ready)).tolist())
+
+    simulator = Simulator(core)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert gaps == {0: {core.clocks_per_tick}, 1: {core.latency_cycles}}
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"alphabet": 8192, "delays": 1}, "8,192 symbols"),
+        ({"alphabet": 64, "taps": [{"rows": 1 << 21}]}, "bits of weights"),
+    ],
+)
+def test_what_only_the_model_can_hold_is_refused(table, cause):
+    with pytest.raises(neurochip.InputError, match=cause):
+        core_of(spec_of(**table))

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+import neurochip
+from neurochip.rtl.cores import core_of
+from neurochip.toolchain.export import export_core
+from neurochip.toolchain.verilog import to_rtlil
+from tests.generators.networks import layer, random_network
+from tests.generators.samples import SMALL, network
+
+
+@pytest.mark.parametrize("architecture", ["parallel", "folded"])
+@pytest.mark.parametrize("seed", range(6))
+def test_random_networks_match_the_model(seed, architecture):
+    spec = random_network(np.random.default_rng(seed), architecture)
+    ticks = 800 if architecture == "parallel" else 160
+    report = neurochip.cosimulate(spec, simulator="icarus", ticks=ticks)
+    assert (report.first_mismatch, report.ticks) == (None, ticks)
+    assert ("rewirings" in report.coverage) == (architecture == "folded")
+
+
+@pytest.mark.parametrize("architecture", ["parallel", "folded"])
+def test_a_loop_with_a_delay_over_64_and_a_single_neuron(architecture):
+    synapses = [{"from": "a", "delay": 65}, {"from": "n", "delay": 70, "stretch": 3}]
+    neuron = {"name": "n", "synapses": synapses, "need": [1], "train_at": 1}
+    spec = network([neuron], "a", architecture=architecture)
+    report = neurochip.cosimulate(spec, simulator="icarus", ticks=600)
+    assert report.first_mismatch is None
+    assert report.coverage["spikes"] > 0
+
+
+def test_every_length_of_count_matches_the_model():
+    synapses = [{"from": "a"}, {"from": "b"}]
+    neurons = [
+        {"name": f"n{top}.{at}", "synapses": synapses, "need": [2] * top + [1], "train_at": at}
+        for top in range(7, 17)
+        for at in (top // 2, top // 2 + 2, top)
+    ]
+    report = neurochip.cosimulate(network(neurons), simulator="icarus", ticks=600)
+    assert (report.first_mismatch, report.coverage["outputs that fired"]) == (None, 30)
+
+
+def test_long_windows_under_many_thresholds_are_built_once_each():
+    synapses = [{"from": "a", "delay": delay, "stretch": 70} for delay in range(8)]
+    spec = network([{"name": "n", "synapses": synapses, "need": [7, 6, 5, 4, 3], "train_at": 37}])
+    assert to_rtlil(core_of(spec), "sample").count(" cell ") < 5000
+
+
+def test_the_default_stimulus_trains_and_fires_every_neuron():
+    report = neurochip.cosimulate(layer(24, on_fire="clear"), simulator="icarus")
+    assert report.first_mismatch is None
+    assert report.coverage["neurons trained"] == report.coverage["outputs that fired"] == 24
+    assert report.coverage["idle gaps"] and report.coverage["resets"]
+
+
+def test_folded_networks_of_one_shape_differ_only_in_their_tables():
+    def logic(seed):
+        lines = export_core(layer(40, seed=seed, architecture="folded", feedback=0.5)).text
+        return [line for line in lines.splitlines() if "] = " not in line and "//" not in line]
+
+    assert logic(1) == logic(2)
+
+
+def test_a_folded_core_takes_a_neuron_a_clock():
+    assert core_of(layer(4000, architecture="folded", feedback=0.5)).clocks_per_tick <= 4100
+
+
+def test_a_state_moves_between_architectures(tmp_path):
+    x = np.random.default_rng(0).random((300, 5)) < 0.4
+    unbroken = np.asarray(neurochip.open(SMALL["parallel"]).run(x))
+    first = neurochip.open(SMALL["parallel"], "cxxrtl")
+    first.run(x[:133])
+    first.save(tmp_path / "state")
+    second = neurochip.open(SMALL["folded"], "cxxrtl", state=tmp_path / "state")
+    np.testing.assert_array_equal(second.run(x[133:]), unbroken[133:])
+
+
+def test_a_network_too_large_to_be_parallel_is_sent_to_the_folded_core():
+    synapses = [{"from": "a", "stretch": 1024}] * 256
+    spec = network([{"name": f"n{i}", "synapses": synapses} for i in range(4)])
+    with pytest.raises(neurochip.InputError, match='architecture = "folded"'):
+        core_of(spec)
