@@ -16,6 +16,7 @@ lint: $(VENV)/developer
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 
 # DATA is the folder with the public data sets; see docs/performance.md.
 benchmarks: $(VENV)/developer libpython icarus compiler verilator
@@ -26,11 +27,11 @@ $(VENV)/bin/pip:
 	@PYTHON="$(PYTHON)" sh scripts/install-tool.sh python
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/user: pyproject.toml constraints.txt | $(VENV)/bin/pip
+$(VENV)/user: pyproject.toml setup.py constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e .
 	touch $@
 
-$(VENV)/developer: pyproject.toml constraints.txt | $(VENV)/bin/pip
+$(VENV)/developer: pyproject.toml setup.py constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/user
 

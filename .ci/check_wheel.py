@@ -7,7 +7,7 @@ from pathlib import Path
 import neurochip
 
 installed = Path(neurochip.__file__).parent
-folders = ["golden_model", "rtl", "sim", "neurochip"]
+folders = ["chip_spec", "golden_model", "rtl", "toolchain", "sim", "neurochip"]
 tracked = subprocess.check_output(["git", "-C", sys.argv[1], "ls-files", *folders], text=True)
 missing = [
     name for name in tracked.split() if not (installed / name.removeprefix("neurochip/")).exists()

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import neurochip
 from benchmarks.harness import Figure, main
-from neurochip.rtl.core import Core
-from neurochip.rtl.cores import core_of
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.ports import ports_of
 from neurochip.sim.bench import Bench, Job
 from neurochip.sim.cxxrtl import CxxrtlDevice
@@ -97,9 +96,9 @@ def mutate(spec: neurochip.Spec, seed: int = 1) -> Iterator[Figure]:
             m for number, m in enumerate(mutations, 1) if not _caught(spec, verilog, number)
         ]
         control = next(m for m in mutations if m not in survivors)
-        if _equivalent(core_of(spec), control, work):
+        if _equivalent(ChipPlan(spec), control, work):
             raise neurochip.CheckFailed(f"the prover calls a caught mutant equivalent: {control}")
-        escaped = [m for m in survivors if not _equivalent(core_of(spec), m, work)]
+        escaped = [m for m in survivors if not _equivalent(ChipPlan(spec), m, work)]
         late = [m for m in escaped if _caught(spec, verilog, mutations.index(m) + 1, LONG_TICKS)]
     for mutation in escaped:
         print(f"escaped: {mutation}", file=sys.stderr)
@@ -124,16 +123,23 @@ def _mutants(spec: neurochip.Spec, seed: int, work: Path) -> tuple[list[str], Ve
 
 
 def _caught(spec: neurochip.Spec, verilog: Verilog, number: int, ticks: int | None = None) -> bool:
-    device = CxxrtlDevice(core_of(spec), verilog)
+    device = CxxrtlDevice(ChipPlan(spec), verilog)
     device.set_input("mutant", number)
     job = Job(
-        spec, None, default_stimulus, ticks, spec.seed, "cxxrtl", None, state_names(verilog.text)
+        spec,
+        None,
+        default_stimulus,
+        ticks,
+        spec.seed,
+        "cxxrtl",
+        None,
+        state_names(verilog.text, [stage.name for stage in spec.stages]),
     )
     return Bench(job, device).run(lambda ticks: None).mismatches > 0
 
 
-def _equivalent(core: Core, mutation: str, work: Path) -> bool:
-    (work / "miter.v").write_text(_miter(core))
+def _equivalent(plan: ChipPlan, mutation: str, work: Path) -> bool:
+    (work / "miter.v").write_text(_miter(plan))
     # Yosys starts ABC only to map some logic, so it is given a gate, and a script that proves.
     (work / "gate.v").write_text("module gate(input a, b, output y); assign y = a & b; endmodule")
     (work / "prove.abc").write_text(
@@ -141,15 +147,15 @@ def _equivalent(core: Core, mutation: str, work: Path) -> bool:
         "write_status status.txt; &put"
     )
     (work / "status.txt").write_text("")
-    script = _PROVE.format(name=core.spec.name, mutation=mutation)
+    script = _PROVE.format(name=plan.spec.name, mutation=mutation)
     with suppress(neurochip.ToolError):  # If ABC gives up, nothing has been shown.
         run_yosys(script, work, seconds=4 * _PROOF_SECONDS)
     return (work / "status.txt").read_text().startswith("snl_UNSAT")
 
 
-def _miter(core: Core) -> str:
+def _miter(plan: ChipPlan) -> str:
     """Both netlists on the same inputs, with `forget` and new wiring only while idle."""
-    ports = ports_of(core)
+    ports = ports_of(plan)
     lines = [f"input [{p.width - 1}:0] {p.name};" for p in ports if p.is_input]
     at_rest = "right_idle & ~i_valid"
     legal = {"forget": f"forget & {at_rest}", "config_write": f"config_write & {at_rest}"}

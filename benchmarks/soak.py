@@ -9,7 +9,7 @@ import numpy as np
 
 import neurochip
 from benchmarks.harness import Figure, main
-from neurochip.rtl.cores import core_of
+from neurochip.chip_spec.chain import ChipPlan
 from tests.generators.automata import random_automaton
 from tests.generators.controllers import random_controller
 from tests.generators.networks import random_network
@@ -29,7 +29,7 @@ def soak(kind: str) -> tuple[int, int, int]:
     ticks = failures = 0
     for seed in range(1000, 1000 + count):  # The tests use the low seeds.
         spec = draw(np.random.default_rng(seed))
-        length = min(most_ticks, max(200, clocks // core_of(spec).clocks_per_tick))
+        length = min(most_ticks, max(200, clocks // ChipPlan(spec).clocks_per_tick))
         report = neurochip.cosimulate(spec, simulator="cxxrtl", ticks=length, seed=seed)
         ticks, failures = ticks + report.ticks, failures + bool(report.mismatches)
         print(kind, seed, report.ticks, report.first_mismatch or "ok", file=sys.stderr)

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 import neurochip
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.words import lanes
-from neurochip.rtl.cores import core_of
 from neurochip.sim.simulators import simulator_version
 from neurochip.toolchain.cache import cached
 from neurochip.toolchain.export import export_core
@@ -22,7 +22,7 @@ _FLAGS = [
 
 def verilator_seconds(spec: neurochip.Spec, words: Words) -> float:
     """The least processor time of three runs over `words`, without building, loading or packing."""
-    verilog, harness, core = export_core(spec), _HARNESS.read_text(), core_of(spec)
+    verilog, harness, plan = export_core(spec), _HARNESS.read_text(), ChipPlan(spec)
 
     def build(work: Path) -> None:
         (work / "top.v").write_text(verilog.text, encoding="utf-8")
@@ -31,6 +31,6 @@ def verilator_seconds(spec: neurochip.Spec, words: Words) -> float:
 
     built = cached("peer", (verilog, harness, _FLAGS, simulator_version("verilator")), build)
     with tempfile.TemporaryDirectory() as folder:
-        core.encode(words).tofile(Path(folder) / "words")
-        command = [str(built / "obj_dir/Vtop"), "words", str(lanes(core.i_layout.size))]
+        plan.encode(words).tofile(Path(folder) / "words")
+        command = [str(built / "obj_dir/Vtop"), "words", str(lanes(plan.word.size))]
         return min(float(run_program(command, Path(folder)).split()[0]) for _ in range(3))

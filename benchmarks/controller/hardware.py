@@ -9,9 +9,9 @@ import numpy as np
 import neurochip
 from benchmarks.harness import Figure, cpu_seconds, example, main, routed
 from benchmarks.verilator_peer import verilator_seconds
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import Words
-from neurochip.golden_model.controller import ControllerModel
-from neurochip.rtl.cores import core_of
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.stimulus.controller import plant_only
 
 EXAMPLES = "pilot", "cartpole", "taxi", "frozenlake", "mountaincar"
@@ -21,7 +21,7 @@ STEPS = 10_000
 def recorded(spec: neurochip.Spec) -> Words:
     """The input words of one closed-loop run."""
     model, script, words = (
-        ControllerModel(spec),
+        model_of(spec),
         plant_only(spec, STEPS, np.random.default_rng(0)),
         [],
     )
@@ -53,14 +53,14 @@ def area_figures(name: str, device: str) -> Iterator[Figure]:
     yield Figure(f"{subject}: RAM blocks", estimate.ram_blocks)
     yield Figure(f"{subject}: DSP blocks", estimate.dsp_blocks, at_most=0)
     yield Figure(f"{subject}: clock", mhz, "MHz")
-    core = core_of(spec)
-    for what, clocks in ("decision", core.latency_cycles), ("step", core.clocks_per_tick):
+    plan = ChipPlan(spec)
+    for what, clocks in ("decision", plan.latency_cycles), ("step", plan.clocks_per_tick):
         yield Figure(f"{subject}: longest possible {what}", clocks / mhz, "µs", at_most=1000)
 
 
 def speed_figures(name: str) -> Iterator[Figure]:
     spec = example(name)
-    words, model = recorded(spec), ControllerModel(spec)
+    words, model = recorded(spec), model_of(spec)
 
     def replay() -> None:
         model.forget()
