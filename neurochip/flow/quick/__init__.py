@@ -1,17 +1,14 @@
-"""Resources from counts that follow the RTL's structure. Imports neither Amaranth nor numpy."""
+"""Resources from counts that follow the RTL's structure. Imports neither Amaranth nor numba."""
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from neurochip.chip_spec.chain import ChipPlan, LinkPlan
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.quick.bus import count_bus
 from neurochip.flow.quick.tally import Tally
-from neurochip.kinds.automaton.tally import count_automaton
-from neurochip.kinds.controller.tally import count_controller
-from neurochip.kinds.network.tally_folded import count_folded
-from neurochip.kinds.network.tally_parallel import count_parallel
 from neurochip.toolchain.cells import Resources
 from neurochip.toolchain.devices import Family
 
@@ -24,22 +21,22 @@ Coefficients = Mapping[str, Mapping[str, Mapping[str, float]]]
 
 def tally_of(spec: Spec, family: Family, *, with_state: bool = False) -> Tally:
     """The parts of the module that a spec delivers."""
-    tally = Tally(family, with_state)
-    if spec.automaton:
-        count_automaton(tally, spec.automaton)
-    elif spec.network and spec.network.architecture == "folded":
-        count_folded(tally, spec.network, fixed=spec.controller is not None)
-    elif spec.network:
-        count_parallel(tally, spec.network, access=spec.bus is not None)
-    if spec.controller and spec.network:
-        count_controller(tally, spec.controller, spec.network)
+    plan, tally = ChipPlan(spec), Tally(family, with_state, access=spec.bus is not None)
+    for stage in spec.stages:
+        stage.kind.load("tally")(tally, plan.stages[stage.name])
+    for link in plan.links:
+        _count_link(tally, link)
     if spec.bus:
-        count_bus(tally, spec.bus)
-    if tally.near_limits:  # Only the core knows what it refuses.
-        from neurochip.chip_spec.chain import ChipPlan
-
-        ChipPlan(spec)
+        count_bus(tally, plan, spec.bus)
     return tally
+
+
+def _count_link(tally: Tally, link: LinkPlan) -> None:
+    copies = link.first.latency_cycles if link.streams else 1
+    tally.add("link", 4 + link.skips * link.result.size, 1 + copies * link.side.size)
+    if link.repeats > 1:
+        counters = 2 * link.repeats.bit_length()
+        tally.add("link", 2 * counters, counters + link.first.word.size)
 
 
 def resources_of(tally: Tally, coefficients: Coefficients | None = None) -> Resources:

@@ -1,8 +1,12 @@
 """The parts of `rtl/bus/` and the state port, around a core that is counted already."""
 
 from neurochip.chip_spec.bus import BusSpec
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.state_map import StateMap
+from neurochip.chip_spec.stores import RamStore
+from neurochip.chip_spec.words import lanes, levels
 from neurochip.flow.quick.memory import count_ram
-from neurochip.flow.quick.tally import Tally, groups, levels
+from neurochip.flow.quick.tally import Tally, groups
 
 _LANE = 32
 _SHALLOW_CHOICES = 4
@@ -10,36 +14,35 @@ _QUEUE_CYCLES = 2
 _CROSSING_DEPTH = 16
 
 
-def count_bus(tally: Tally, bus: BusSpec) -> None:
+def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
     tally.add("bus.registers", 110, 85)
-    _count_state_port(tally)
+    _count_state_port(tally, plan.state_map)
 
-    credits = max(2, groups(tally.latency_cycles + _QUEUE_CYCLES + 1, tally.spacing_cycles))
-    words = max(credits * tally.packet_words, 3)
-    count_ram(tally, tally.result_bits, words - 1, store=False, reads_old=True)
+    credits = max(2, groups(plan.latency_cycles + _QUEUE_CYCLES + 1, plan.spacing_cycles))
+    words = max(credits * plan.packet_words, 3)
+    count_ram(tally, RamStore("queue", plan.result.size, words - 1), reads_old=True)
     tally.add("bus.queue", 6 * levels(words) + 2 * credits, 4 * levels(words) + credits)
-    tally.latency_cycles += _QUEUE_CYCLES
 
     if bus.own_clock:
-        for bits in tally.word_bits + 1, tally.result_bits + 1:
-            count_ram(tally, bits, _CROSSING_DEPTH, store=False)
+        for bits in plan.word.size + 1, plan.result.size + 1:
+            count_ram(tally, RamStore("crossing", bits, _CROSSING_DEPTH))
         for bits in _LANE + 5, _LANE + 1:  # Register requests and their responses.
-            count_ram(tally, bits, 2, store=False)
+            count_ram(tally, RamStore("crossing", bits, 2))
         tally.add("bus.crossing", 140, 130)
 
 
-def _count_state_port(tally: Tally) -> None:
-    stores = tally.stores
+def _count_state_port(tally: Tally, state_map: StateMap) -> None:
+    stores, index = [region.store for region in state_map.regions], levels(state_map.size)
     widest = max(store.width for store in stores)
-    staged = max([_LANE, *(store.width for store in stores if not store.bits)])
-    index = levels(sum(groups(s.width, _LANE) << max(levels(s.depth), 1) for s in stores))
+    staged = max([_LANE, *(store.width for store in stores if isinstance(store, RamStore))])
     tally.add("bus.port", 3 * index + 4 * len(stores), index + 2 * len(stores) + 5)
     tally.add("bus.port", flip_flops=min(widest, staged) + min(widest, _LANE))
     for store in stores:
-        tally.add("bus.reading", 0.6 * store.width)
-        if groups(store.width, _LANE) * (store.depth if store.bits else 1) > _SHALLOW_CHOICES:
-            tally.add("bus.reading", flip_flops=min(store.width, _LANE))
-        if store.bits:
-            tally.add("bus.register_rows", 1.7 * store.bits + 1.5 * store.depth)
-        else:
+        choices = lanes(store.width)
+        if isinstance(store, RamStore):
             tally.add("bus.ram_rows", store.width + 2 * levels(store.depth) + 1)
+        else:
+            tally.add("bus.register_rows", 1.7 * store.bits + 1.5 * store.depth)
+            choices *= store.depth
+        held = min(store.width, _LANE) * (choices > _SHALLOW_CHOICES)
+        tally.add("bus.reading", 0.6 * store.width, held)

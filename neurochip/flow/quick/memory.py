@@ -5,38 +5,28 @@ from collections.abc import Sequence
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.ram_mapping import Geometry
 from neurochip.chip_spec.ram_padding import blocks_of, fill
-from neurochip.flow.quick.tally import Store, Tally, groups, levels, mux_luts
+from neurochip.chip_spec.stores import RamStore
+from neurochip.chip_spec.words import levels
+from neurochip.flow.quick.tally import Tally, groups, mux_luts
 from neurochip.toolchain.devices import NO_LUT_RAM
 
 _LUTS_A_LUT_RAM = 6
 
 
 def count_ram(
-    tally: Tally,
-    width: int,
-    depth: int,
-    *,
-    reads: Sequence[int] = (),
-    style: str = "auto",
-    slice_width: int | None = None,
-    rom: bool = False,
-    store: bool = True,
-    reads_old: bool = False,
-    preloaded: bool = False,
+    tally: Tally, store: RamStore, *, reads: Sequence[int] = (), reads_old: bool = False
 ) -> None:
     """Add a memory. `reads` has, for each read port, how many of the low bits it uses."""
-    if style == "lut" and tally.family == "ice40":
+    if store.style == "lut" and tally.family == "ice40":
         raise InputError(NO_LUT_RAM)
-    if store and width:
-        tally.stores.append(Store(width, depth))
-    step = slice_width or max(width, 1)
-    for low in range(0, width, step):
-        bits = min(step, width - low)
-        used = [min(max(read - low, 0), bits) for read in reads or [width]]
-        memory = Geometry(bits, max(depth, 2), len(used), style, rom, reads_old)
-        # Only contents are worth a block of padding. What Yosys keeps of a ROM is not known here.
-        has_contents = (preloaded or (store and tally.with_state)) and not rom
-        if has_contents and style != "lut" and memory.mode("ice40"):
+    rom = store.rom and not tally.access
+    # Only contents are worth a block of padding. What Yosys keeps of a ROM is not known here.
+    has_contents = (any(store.init) or (store.learned and tally.with_state)) and not rom
+    for columns in store.slices.values():
+        low, bits = columns.start, len(range(store.width)[columns])
+        used = [min(max(read - low, 0), bits) for read in reads or [store.width] * store.read_ports]
+        memory = Geometry(bits, max(store.depth, 2), len(used), store.style, rom, reads_old)
+        if has_contents and store.style != "lut" and memory.mode("ice40"):
             memory = fill(memory)
         _count(tally, memory, used)
 

@@ -1,21 +1,11 @@
 """A design as amounts of named parts, and the sizes of common pieces of logic."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from neurochip.toolchain.devices import Family
 
 _JOINING_SHARE = 0.4
-
-
-@dataclass(frozen=True)
-class Store:
-    """What a state port would have to reach. `bits` is 0 for a RAM."""
-
-    width: int
-    depth: int
-    bits: int = 0
 
 
 @dataclass
@@ -24,20 +14,13 @@ class Tally:
 
     family: Family
     with_state: bool = False
+    """What was learned is there at power-up."""
+    access: bool = False
+    """The chip has a state port."""
     luts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     flip_flops: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     ram_blocks: int = 0
     lut_rams: int = 0
-    stores: list[Store] = field(default_factory=list)
-    near_limits: bool = False
-
-    # As on `Core`, for the outermost one so far.
-    latency_cycles: int = 0
-    clocks_per_tick: int = 1
-    spacing_cycles: int = 1
-    packet_words: int = 1
-    word_bits: int = 0
-    result_bits: int = 0
 
     @property
     def lone_cells(self) -> dict[str, float]:
@@ -50,17 +33,6 @@ class Tally:
             self.luts[part] += luts
         if flip_flops:
             self.flip_flops[part] += flip_flops
-
-    def registers(self, part: str, widths: Sequence[int]) -> None:
-        """A store in flip-flops."""
-        self.add(part, flip_flops=sum(widths))
-        if any(widths):
-            self.stores.append(Store(max(widths), len(widths), sum(widths)))
-
-
-def levels(count: int) -> int:
-    """The bits that number `count` things."""
-    return max(count - 1, 0).bit_length()
 
 
 def groups(count: int, size: int) -> int:
