@@ -1,5 +1,7 @@
 """The automaton's core: its ports and state, and the parts joined."""
 
+from collections.abc import Iterator
+
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from neurochip.chip_spec.automaton.plan import AutomatonPlan
@@ -11,6 +13,7 @@ from neurochip.rtl.automaton.weights import Weights
 from neurochip.rtl.core import Core
 from neurochip.rtl.lib.logic import delayed
 from neurochip.rtl.lib.prng import xorshift
+from neurochip.rtl.lib.storage import Ram, Registers
 
 
 class AutomatonCore(Core[AutomatonPlan]):
@@ -24,13 +27,15 @@ class AutomatonCore(Core[AutomatonPlan]):
     def __init__(self, plan: AutomatonPlan) -> None:
         super().__init__(plan)
         self.automaton, self.schedule = plan.automaton, plan.schedule
-        self.history, self.random, self.threshold = (
-            self.add_registers(plan.registers(name)) for name in ("history", "random", "threshold")
-        )
-        self.sweep = (
-            self.add_registers(plan.registers("sweep")) if plan.automaton.age_every else None
-        )
+        self.random = self.add_registers(plan.registers("random"))
+        self.threshold = self.add_registers(plan.registers("threshold"))
+        self.history = Registers(plan.registers("history"))
+        self.sweep = Registers(plan.registers("sweep")) if plan.automaton.age_every else None
         self.rams = [self.add_ram(plan.ram(f"tap{k}")) for k in range(len(plan.automaton.all_taps))]
+
+    def stores(self) -> Iterator[Ram | Registers]:
+        yield from super().stores()
+        yield from filter(None, (self.history, self.sweep))
 
     def build(self, m: Module) -> None:
         schedule, result = self.schedule, self.o.payload

@@ -57,6 +57,7 @@ class DelayLine(Elaboratable):
                     inside = sequencer.sweep[1] < rows
                     m.d.sync += self.rows[k].eq(Mux(inside, sequencer.sweep[1], 0))
                     m.d.sync += self.active[k].eq(inside)
+        history.serve(m)
         return m
 
     def _row(self, m: Module, k: int, past: Sequence[Value]) -> Value:

@@ -63,6 +63,8 @@ class Sequencer(Elaboratable):
             m.d.sync += due.eq(will_be_due)
         # A register, because `take` enables much of the core. So it is low for a clock after reset.
         m.d.sync += self.i.ready.eq(will_be_free & ~will_be_due & ~will_erase)
+        if self.sweep:
+            self.sweep.serve(m)
         return m
 
     def _wait(self, m: Module, free: Signal, due: Value) -> tuple[Signal, Value]:
