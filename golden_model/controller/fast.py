@@ -1,10 +1,4 @@
-"""One step of the controller, in integers. docs/controller.md gives the same as equations.
-
-With n images, image n stands for "nothing recognised" and n + 1 for "the episode ended".
-
-No mean here needs a divider. A list whose length is no power of two is read round again up to
-the next one (A B C counts as A B C A) and the sum is shifted. Each entry then counts once or twice.
-"""
+"""The controller's kernel: reference.py, compiled and on arrays."""
 
 from typing import Any, NamedTuple
 
@@ -22,6 +16,9 @@ from neurochip.golden_model.prng import xorshift
 
 Array = NDArray[Any]
 _DROPPED_BITS = FRACTION_BITS - KEPT_FRACTION_BITS
+# Nothing here allocates, so numba need not count references. It would, atomically, for every array
+# of a tuple at every call, and that takes longer than the arithmetic.
+_kernel = compiled(_nrt=False, forceinline=True)
 
 
 def _record(*names: str) -> np.dtype[Any]:
@@ -39,7 +36,7 @@ WORD = _record("reward", "start", "end", "learn")
 RESULT = _record("output", "action", "reason", "quality", "weighed", "crowded")
 
 
-class Knowledge(NamedTuple):
+class Learned(NamedTuple):
     """The last `memory` outcomes of each (image, action), and what each image is worth."""
 
     tries: Array  # [image, action]: counts to 2 * memory - 1, then goes on from `memory`.
@@ -61,42 +58,42 @@ class Innate(NamedTuple):
     discount: Array  # [factor]: mask, sign and shift.
 
 
-@compiled()
+@_kernel
 def run(
     spikes: Array,
     words: Array,
     settings_row: Array,
     innate_arrays: Any,
-    knowledge_arrays: Any,
+    learned_arrays: Any,
     running_row: Array,
     held: Array,
     results: Array,
     images: Array,
     weighing: Any,
+    promises: Array,
 ) -> None:
     """Take a step for each word. `weighing` keeps the order and promises of the last decision."""
     settings, running = settings_row[0], running_row[0]
-    innate, knowledge = Innate(*innate_arrays), Knowledge(*knowledge_arrays)
-    promises = np.empty(len(innate.class_sizes), np.int64)
+    innate, learned = Innate(*innate_arrays), Learned(*learned_arrays)
     for step in range(len(words)):
         word, result, seen = words[step], results[step], images[step]
         count, innate_sum, result.crowded = _recognise(spikes[step], innate, seen)
         sensed = _saturate(word.reward + innate_sum, settings.largest_sensed)
         result.quality = sensed << FRACTION_BITS
         if not word.end:
-            result.quality += _mean_weight(seen, knowledge.weights)
+            result.quality += _mean_weight(seen, learned.weights)
 
         if word.start:
             # Remember a hold that was cut short, or one that outlasts episodes stays untried.
             if running.held_steps > 1 and word.learn:
                 running.held_steps -= 1
-                _remember(held[: running.held_count], running, held, 0, knowledge)
+                _remember(held[: running.held_count], running, held, 0, learned)
             running.held_steps = 0
         if running.held_steps:
             _gather(sensed, settings, innate.discount, running)
             if word.end or running.held_steps == settings.hold or _differ(seen, held):
                 if word.learn:
-                    _remember(held[: running.held_count], running, seen, word.end, knowledge)
+                    _remember(held[: running.held_count], running, seen, word.end, learned)
                 running.held_steps = 0
 
         result.weighed = 0
@@ -106,9 +103,10 @@ def run(
             result.reason = Reason.HELD
             running.held_steps += 1
         else:
-            _weigh(seen[:count], result, word.learn, settings, innate, knowledge, weighing)
+            _weigh(seen[:count], result, word.learn, settings, innate, learned, weighing)
             _decide(seen[0], result, word.learn, settings, innate, running, weighing[1])
-            held[:] = seen
+            for slot in range(len(seen)):
+                held[slot] = seen[slot]
             running.held_count, running.held_steps, running.gain = count, 1, 0
             # Half of the last bit that an outcome keeps, so that the gain is rounded.
             running.gain_fraction = 1 << _DROPPED_BITS - 1 if settings.hold > 1 else 0
@@ -116,12 +114,12 @@ def run(
 
         if word.learn:
             for _ in range(settings.look_ahead):
-                appraise(running.cursor, True, settings, innate, knowledge, promises)
-                running.cursor = (running.cursor + 1) % len(knowledge.tries)
+                appraise(running.cursor, True, settings, innate, learned, promises)
+                running.cursor = running.cursor + 1 if running.cursor < spikes.shape[1] else 0
         running.random = xorshift(running.random)
 
 
-@compiled()
+@_kernel
 def _recognise(spikes: Array, innate: Innate, seen: Array) -> tuple[int, int, bool]:
     """Fill `seen`. Return how many images differ, the innate sum, and whether any was left out."""
     count, innate_sum, ruling = 0, 0, -1
@@ -143,7 +141,7 @@ def _recognise(spikes: Array, innate: Innate, seen: Array) -> tuple[int, int, bo
     return kept, innate_sum, count > kept
 
 
-@compiled()
+@_kernel
 def _gather(sensed: int, settings: Any, discount: Array, running: Any) -> None:
     """Add a step's reward to the gain of the hold, as seen from the hold's first step."""
     gain = (running.gain << FRACTION_BITS) + running.gain_fraction
@@ -152,41 +150,40 @@ def _gather(sensed: int, settings: Any, discount: Array, running: Any) -> None:
     running.gain, running.gain_fraction = divmod(gain, 1 << FRACTION_BITS)
 
 
-@compiled(inline="always")
+@_kernel
 def _discounted(worth: int, steps: int, discount: Array) -> int:
     for factor in range(len(discount)):
-        if steps & discount[factor, 0]:
-            worth += discount[factor, 1] * (worth >> discount[factor, 2])
+        # A product, for the processor could not predict a branch on each outcome's steps.
+        sign = discount[factor, 1] * (steps & discount[factor, 0] != 0)
+        worth += sign * (worth >> discount[factor, 2])
     return worth
 
 
-@compiled()
-def _remember(before: Array, running: Any, seen: Array, ended: int, knowledge: Knowledge) -> None:
+@_kernel
+def _remember(before: Array, running: Any, seen: Array, ended: int, learned: Learned) -> None:
     """Note the outcome under each image that the action began with, in place of the oldest."""
-    memory, action = knowledge.gains.shape[2], running.action
+    memory, action = learned.gains.shape[2], running.action
     for image in before:
-        tries = knowledge.tries[image, action]
+        tries = learned.tries[image, action]
         outcome = image, action, tries % memory
-        knowledge.gains[outcome] = running.gain
-        knowledge.gain_fractions[outcome] = running.gain_fraction >> _DROPPED_BITS
-        knowledge.extra_steps[outcome] = running.held_steps - 1
+        learned.gains[outcome] = running.gain
+        learned.gain_fractions[outcome] = running.gain_fraction >> _DROPPED_BITS
+        learned.extra_steps[outcome] = running.held_steps - 1
         for slot in range(len(seen)):
-            later = len(knowledge.tries) if ended else seen[slot]
-            knowledge.later[image, action, tries % memory, slot] = later
-        knowledge.tries[image, action] = tries + 1 if tries + 1 < 2 * memory else memory
+            later = len(learned.tries) if ended else seen[slot]
+            learned.later[image, action, tries % memory, slot] = later
+        learned.tries[image, action] = tries + 1 if tries + 1 < 2 * memory else memory
 
 
-@compiled()
+@_kernel
 def appraise(
-    image: int, learn: int, settings: Any, innate: Innate, knowledge: Knowledge, promises: Array
+    image: int, learn: int, settings: Any, innate: Innate, learned: Learned, promises: Array
 ) -> None:
     """Find what each action promises under `image`. Learning makes the best its weight."""
-    tries, gains, gain_fractions, extra_steps, later, weights = knowledge
-    law, discount = innate.law, innate.discount
-    memory, slots = later.shape[2:]
+    law, (memory, slots) = innate.law, learned.later.shape[2:]
     best = settings.lowest_weight
     for action in range(len(promises)):
-        known = min(tries[image, action], memory)
+        known = min(learned.tries[image, action], memory)
         if law[image] >= 0 and action != law[image]:
             promise = settings.lowest_weight
         elif learn and known < settings.reliable:
@@ -194,36 +191,44 @@ def appraise(
         elif known == 0:
             promise = settings.lowest_weight
         else:
-            level, total = _ceil_log2(known), np.int64(0)
-            for turn in range(1 << level):
-                outcome = turn if turn < known else turn - known
-                gain = np.int64(gains[image, action, outcome]) << FRACTION_BITS
-                steps = 0
-                if len(discount):
-                    steps = int(extra_steps[image, action, outcome])
-                    gain += np.int64(gain_fractions[image, action, outcome]) << _DROPPED_BITS
-                for slot in range(slots):
-                    weight = weights[later[image, action, outcome, slot]]
-                    if steps:
-                        weight = _discounted(weight, steps, discount)
-                    total += gain + weight - (weight >> settings.horizon_bits)
+            level = _ceil_log2(known)
+            # Reading round counts the first outcomes twice.
+            total = _total(image, action, known, (1 << level) - known, settings, innate, learned)
             promise = total >> (level + _ceil_log2(slots))
             if learn and known < memory:
                 promise += settings.curiosity >> (level >> 1)  # About 1 / sqrt(known).
         promises[action] = promise
         best = max(best, promise)
     if learn:
-        weights[image] = best
+        learned.weights[image] = best
 
 
-@compiled()
+@_kernel
+def _total(
+    image: int, action: int, known: int, twice: int, settings: Any, innate: Innate, learned: Learned
+) -> int:
+    """The sum of gain + d^k * w[j], over the outcomes and their later images."""
+    gains, fractions = learned.gains[image, action], learned.gain_fractions[image, action]
+    steps, later = learned.extra_steps[image, action], learned.later[image, action]
+    slots, horizon_bits, total = later.shape[1], settings.horizon_bits & 63, 0
+    for outcome in range(known):
+        worth = slots * ((gains[outcome] << FRACTION_BITS) + (fractions[outcome] << _DROPPED_BITS))
+        for slot in range(slots):
+            weight = learned.weights[later[outcome, slot]]
+            weight = _discounted(weight, steps[outcome], innate.discount)
+            worth += weight - (weight >> horizon_bits)
+        total += worth << (outcome < twice)
+    return total
+
+
+@_kernel
 def _weigh(
     seen: Array,
     result: Any,
     learn: int,
     settings: Any,
     innate: Innate,
-    knowledge: Knowledge,
+    learned: Learned,
     weighing: Any,
 ) -> None:
     """Appraise images in falling order of absolute weight: the better the state, the more."""
@@ -234,16 +239,16 @@ def _weigh(
             break
         heaviest, most = 0, -1
         for slot, image in enumerate(seen):
-            weight = abs((innate.weights[image] << FRACTION_BITS) + knowledge.weights[image])
+            weight = abs((innate.weights[image] << FRACTION_BITS) + learned.weights[image])
             if weight > most and not weighed_slots >> slot & 1:
                 heaviest, most = slot, weight
         weighed_slots |= 1 << heaviest
         order[turn] = seen[heaviest]
-        appraise(order[turn], learn, settings, innate, knowledge, promises[turn])
+        appraise(order[turn], learn, settings, innate, learned, promises[turn])
         result.weighed += 1
 
 
-@compiled()
+@_kernel
 def _decide(
     first: int,
     result: Any,
@@ -270,7 +275,7 @@ def _decide(
     running.output = innate.outputs[running.action, member]
 
 
-@compiled()
+@_kernel
 def _mean_weight(seen: Array, weights: Array) -> int:
     total = 0
     for image in seen:
@@ -278,7 +283,7 @@ def _mean_weight(seen: Array, weights: Array) -> int:
     return total >> _ceil_log2(len(seen))
 
 
-@compiled()
+@_kernel
 def _differ(seen: Array, held: Array) -> bool:
     differ = False
     for slot in range(len(seen)):
@@ -286,12 +291,12 @@ def _differ(seen: Array, held: Array) -> bool:
     return differ
 
 
-@compiled()
+@_kernel
 def _saturate(value: int, largest: int) -> int:
     return max(-largest - 1, min(value, largest))
 
 
-@compiled()
+@_kernel
 def _ceil_log2(value: int) -> int:
     bits = 0
     while 1 << bits < value:

@@ -19,7 +19,7 @@ class ControllerModel:
 
     In: `spikes` (the images), `reward`, `start`, `end` and `learn`.
     Out: `output`, `action`, `reason`, `quality`, `weighed`, `crowded` and `images`.
-    State: the arrays of `fast.Knowledge`, the fields of `fast.RUNNING`, and
+    State: the arrays of `fast.Learned`, the fields of `fast.RUNNING`, and
     `held_images`, under which the present action began.
     """
 
@@ -30,7 +30,7 @@ class ControllerModel:
 
         slots, actions = controller.images_at_once, len(controller.actions)
         outcomes = (len(images) + 1, actions, controller.memory)
-        self.knowledge = fast.Knowledge(
+        self.learned = fast.Learned(
             tries=np.zeros(outcomes[:2], np.int16),
             gains=np.zeros(outcomes, np.int32),
             gain_fractions=np.zeros(outcomes, np.uint8),
@@ -41,6 +41,8 @@ class ControllerModel:
         self._running, self._held = np.zeros(1, fast.RUNNING), np.zeros(slots, np.int64)
         self.weighing = np.zeros(slots, np.int64), np.zeros((slots, actions), np.int64)
         """The images that the last decision weighed, in order, and each action's promise."""
+        self._tables = self._settings, tuple(self._innate), tuple(self.learned)
+        self._promises = np.zeros(actions, np.int64)
         self.forget()
         self.reset()
 
@@ -52,14 +54,14 @@ class ControllerModel:
         results = np.empty(count, fast.RESULT)
         images = np.empty((count, len(self._held)), np.int64)
         spikes = np.ascontiguousarray(words["spikes"], np.uint8)
-        tables = self._settings, tuple(self._innate), tuple(self.knowledge)
-        fast.run(spikes, fields, *tables, self._running, self._held, results, images, self.weighing)
+        state, scratch = (self._running, self._held), (self.weighing, self._promises)
+        fast.run(spikes, fields, *self._tables, *state, results, images, *scratch)
         return {name: results[name] for name in _RESULTS} | {"images": images}
 
     def promises(self, image: int) -> fast.Array:
         """What each action promises under `image` on the evidence alone. Changes nothing."""
         promises = np.empty(len(self.controller.actions), np.int64)
-        fast.appraise(image, 0, self._settings[0], self._innate, self.knowledge, promises)
+        fast.appraise(image, 0, self._settings[0], self._innate, self.learned, promises)
         return promises
 
     def reset(self) -> None:
@@ -67,9 +69,9 @@ class ControllerModel:
         self._running["random"] = self._random_start
 
     def forget(self) -> None:
-        for array in self.knowledge:
+        for array in self.learned:
             array[:] = 0
-        self.knowledge.weights[:-1] = self.controller.hope_weight
+        self.learned.weights[:-1] = self.controller.hope_weight
 
     def state(self) -> StageState:
         return {name: view.copy() for name, view in self._views().items()}
@@ -86,14 +88,14 @@ class ControllerModel:
 
     def _views(self) -> StageState:
         running = {name: self._running[name] for name in _RUNNING}
-        views = self.knowledge._asdict() | running | {"held_images": self._held}
+        views = self.learned._asdict() | running | {"held_images": self._held}
         unused = (
             ("gain_fractions", "extra_steps", "gain_fraction") if self.controller.hold == 1 else ()
         )
         return {name: view for name, view in views.items() if name not in unused}
 
     def _ranges(self, state: StageState) -> dict[str, tuple[Any, Any]]:
-        controller, nothing = self.controller, len(self.knowledge.tries) - 1
+        controller, nothing = self.controller, len(self.learned.tries) - 1
         gain, weight = 1 << (controller.gain_bits - 1), 1 << (controller.weight_bits - 1)
         # More than its steps can gather would overflow a weight.
         steps = np.asarray(state.get("extra_steps", 0), np.int64) + 1

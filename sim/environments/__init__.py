@@ -7,6 +7,7 @@ from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.environments.automata import AutomatonEnv
@@ -18,19 +19,17 @@ Environment = gymnasium.Env[Any, Any]
 
 def has_plant(spec: Spec) -> bool:
     """Whether the spec alone says what to control."""
-    table = spec.environment
-    return table is not None and bool(table.gymnasium or table.pilot or table.automaton)
+    return bool(spec.plant.gymnasium or spec.plant.pilot or spec.plant.automaton)
 
 
 def make_environment(spec: Spec, own: Any = None) -> Environment:
     """The spec's plant, or `own`: an instance, or a class that takes the spec's `options`."""
-    assert spec.controller is not None
-    table = spec.environment or EnvironmentSpec()
+    table, outputs = spec.plant, spec.table(ControllerSpec).output_count
     if own is None:
         environment = _plant_of(table)
     else:
         environment = OwnEnv(own, {} if has_plant(spec) else table.options)
-    _check_actions(getattr(environment, "action_space", None), spec.controller.output_count)
+    _check_actions(getattr(environment, "action_space", None), outputs)
     return TimeLimit(environment, table.episode_steps) if table.episode_steps else environment
 
 

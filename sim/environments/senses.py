@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.network.levels import Ranges
 from neurochip.sim.environments.observation import flatten, reward_of
 
 log = logging.getLogger(__name__)
@@ -27,22 +29,21 @@ class Senses:
     """
 
     def __init__(self, spec: Spec) -> None:
-        assert spec.controller is not None and spec.network is not None
-        self.controller = spec.controller
-        table = spec.environment or EnvironmentSpec()
-        self.names, self._digits = table.measurement_names(spec.network), table.digits
-        ranges = {name: (name, 0.5, math.inf) for name in spec.network.inputs}
-        for level in spec.network.levels:
-            ranges |= {name: (level.column, *bounds) for name, bounds in level.ranges.items()}
+        self.controller, network = spec.table(ControllerSpec), spec.table(NetworkSpec)
+        self.names, self.digits = spec.plant.measurement_names(network), spec.plant.digits
+        sensors = {name: (name, (0.5, math.inf)) for name in network.inputs}
+        for level in network.levels:
+            sensors |= {name: (level.column, bounds) for name, bounds in level.ranges.items()}
         place = {name: index for index, name in enumerate(self.names)}
-        self._columns = np.array([place[column] for column, _, _ in ranges.values()])
-        self._low, self._high = np.array([bounds for _, *bounds in ranges.values()]).T.copy()
+        self._columns = np.array([place[column] for column, _ in sensors.values()])
+        self._bounds = np.array([bounds for _, bounds in sensors.values()])
+        self._ranges = Ranges(self._bounds)
         self._first_rewards: list[float] = []
 
     def measure(self, observation: Any, space: Any = None) -> NDArray[np.float64]:
         """The observation's numbers, in the order of `names`. `space` is the environment's."""
         numbers = flatten(observation, self.names, space)
-        if self._digits:
+        if self.digits:
             numbers = self._split(numbers)
         if len(numbers) != len(self.names):
             expected = f"{len(self.names)}: {', '.join(self.names)[:200]}"
@@ -52,22 +53,20 @@ class Senses:
         return numbers
 
     def _split(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        limit = math.prod(self._digits)
+        limit = math.prod(self.digits)
         if len(numbers) != 1 or not 0 <= numbers[0] < limit or numbers[0] % 1:
             wanted = f"one whole number below {limit:,}"
             raise InputError(f"environment.digits needs {wanted}, not {numbers.tolist()!s:.80}")
-        return np.array(np.unravel_index(int(numbers[0]), self._digits), np.float64)
+        return np.array(np.unravel_index(int(numbers[0]), self.digits), np.float64)
 
     def pulses(self, measurements: NDArray[np.float64]) -> NDArray[np.uint8]:
         """The sensors' bits for (rows, measurements)."""
-        values = measurements.take(self._columns, axis=1)
-        return ((values >= self._low) & (values < self._high)).view(np.uint8)
+        return self._ranges.contain(measurements.T.take(self._columns, axis=0)).T.view(np.uint8)
 
     @cached_property
     def edges(self) -> list[NDArray[np.float64]]:
         """For each measurement, the values at which some sensor changes, in rising order."""
-        bounds = np.stack([self._low, self._high], axis=1)
-        own = (np.unique(bounds[self._columns == column]) for column in range(len(self.names)))
+        own = (np.unique(self._bounds[self._columns == n]) for n in range(len(self.names)))
         return [values[np.isfinite(values)] for values in own]
 
     def random_pulses(self, rows: int, rng: np.random.Generator) -> NDArray[np.uint8]:

@@ -88,15 +88,13 @@ def _drive(
 
 def noise(spec: Spec, ticks: int, rng: np.random.Generator) -> Words:
     """A few sensor patterns that recur, so that records fill, with rewards of every size."""
-    assert spec.controller is not None
+    controller = spec.table(ControllerSpec)
     patterns = Senses(spec).random_pulses(int(rng.choice([1, 2, 3, 8, 32])), rng)
     wild = rng.random(len(patterns)) < rng.choice([0.2, 0.9])
     patterns[wild] = rng.random(patterns[wild].shape) < rng.choice([0, 0.1, 0.5, 1])
-    lengths = np.where(
-        rng.random(ticks) < 0.05, spec.controller.hold + 2, rng.integers(1, 3, ticks)
-    )
+    lengths = np.where(rng.random(ticks) < 0.05, controller.hold + 2, rng.integers(1, 3, ticks))
     shown = np.repeat(rng.integers(len(patterns), size=ticks), np.minimum(lengths, ticks))[:ticks]
-    largest = 1 << (spec.controller.reward_bits - 1)
+    largest = 1 << (controller.reward_bits - 1)
     rewards = rng.integers(-largest, largest, ticks) >> rng.choice([0, 0, 2, 5], ticks)
     if rng.random() < 0.5:  # A steady reward for each pattern drives the weights far apart.
         rewards = rng.choice([-largest, largest - 1, *rewards[:2]], len(patterns))[shown]

@@ -25,7 +25,8 @@ def test_both_form_the_same_statements(train_at):
     table = {"inputs": [*IMAGES, *ACTIONS, "start"], "neurons": [use | {"train_at": train_at}]}
     network = neurochip.open(neurochip.parse({"name": "statements", "network": table}))
     network.run(np.array(film, np.uint8))
-    counts = zip(network.spec.network.output_names, network.engine.state()["counts"], strict=True)
+    state = network.engine.state()["network"]
+    counts = zip(network.spec.network.output_names, state["counts"], strict=True)
     by_neurons = {name: count for name, count in counts if count}
 
     sparse = {}

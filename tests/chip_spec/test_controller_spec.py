@@ -46,7 +46,7 @@ def test_a_loop_needs_its_ticks_stated():
     with pytest.raises(neurochip.InputError, match=r"controller\.ticks: is required"):
         neurochip.parse(table)
     table["controller"]["ticks"] = 2
-    assert neurochip.parse(table).kind == "controller"
+    assert neurochip.parse(table).stages[-1].repeats == 2
 
 
 @pytest.mark.parametrize("name", ["this:Zen-v0", "this:", " this:x", "a/this:x-v0", "x\nthis:y"])

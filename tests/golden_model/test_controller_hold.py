@@ -48,7 +48,7 @@ def test_a_held_action_promises_its_discounted_rewards_and_what_follows(horizon,
         chip.step(A, reward)
     chip.step(B, rewards[-1])
     exact = sum(r * (1 - 1 / horizon) ** t for t, r in enumerate([*rewards, 900]))
-    assert chip.engine.promises(0)[0] / 256 == pytest.approx(exact, rel=0.005)
+    assert chip.engine.stages["controller"].promises(0)[0] / 256 == pytest.approx(exact, rel=0.005)
 
 
 @pytest.mark.parametrize("horizon", [1 << bits for bits in range(13)])
@@ -84,18 +84,21 @@ def test_the_verilog_discounts_as_the_model_does(hold, horizon):
 def test_a_file_of_format_1_opens_whole_and_its_outcomes_count_as_one_step():
     """The files in format1/ are never made again: users have files like them."""
     chip = neurochip.open(FORMAT_1 / "controller.toml", state=FORMAT_1 / "controller.npz")
-    state, saved = chip.engine.state(), np.load(FORMAT_1 / "controller.npz")
+    stages, saved = chip.engine.state(), np.load(FORMAT_1 / "controller.npz")
+    state = stages["network"] | stages["controller"]
     names = set(saved.files) - {"neurochip.json"}
     assert saved["tries"].any() and all(np.array_equal(state[n], saved[n]) for n in names)
     assert not any(state[name].any() for name in state.keys() - names)
 
     # What the release that saved the file found.
     promises = [[-264, -244], [-474, -314], [-73, -8192], [-132, -293], [-444, 164]]
-    assert [chip.engine.promises(image).tolist() for image in range(5)] == promises
+    assert [
+        chip.engine.stages["controller"].promises(image).tolist() for image in range(5)
+    ] == promises
 
 
 def test_a_gain_that_its_steps_could_not_gather_is_refused():
-    model = neurochip.open(plain(hold=8, reward_bits=4)).engine
+    model = neurochip.open(plain(hold=8, reward_bits=4)).engine.stages["controller"]
     state = model.state()
     state["gains"][0, 0, 0] = 20
     with pytest.raises(neurochip.InputError, match="gains"):

@@ -6,26 +6,30 @@ import numpy as np
 import pytest
 
 import neurochip
-from neurochip.golden_model.controller import ControllerModel
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.stimulus.controller import noise
 from tests.generators.controller_specs import one_image_each, plain, random_spec
 
 A, B, C, NONE = [1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]
 
 
+def controller(chip):
+    return chip.engine.stages["controller"]
+
+
 def teach(chip, image, action, outcomes):
     """Put (reward, later images) outcomes straight into the knowledge base."""
-    state = chip.engine.state()
+    state = controller(chip).state()
     state["tries"][image, action] = len(outcomes)
     for place, (gain, later) in enumerate(outcomes):
         state["gains"][image, action, place], state["later"][image, action, place] = gain, later
-    chip.engine.restore(state)
+    controller(chip).restore(state)
 
 
 def set_weights(chip, *weights):
-    state = chip.engine.state()
+    state = controller(chip).state()
     state["weights"][: len(weights)] = np.array(weights) * 256
-    chip.engine.restore(state)
+    controller(chip).restore(state)
 
 
 def test_a_promise_is_the_discounted_mean_read_round_to_a_power_of_two():
@@ -33,7 +37,7 @@ def test_a_promise_is_the_discounted_mean_read_round_to_a_power_of_two():
     set_weights(chip, 0, 8, -16)
     teach(chip, 0, 1, [(1, 1), (2, 2), (0, 1)])
     # The first outcome counts twice: (2 * (1 + 6) + (2 - 12) + (0 + 6)) / 4.
-    assert chip.engine.promises(0)[1] == 2.5 * 256
+    assert controller(chip).promises(0)[1] == 2.5 * 256
     assert chip.step(A, start=True).action == "right"
     assert chip.knowledge().weights[0] == 2.5
 
@@ -146,23 +150,23 @@ def test_an_image_that_forms_during_the_run_joins_the_knowledge_base():
 def test_without_learning_nothing_changes_and_the_unknown_is_avoided():
     chip = neurochip.open(plain(explore=1.0))
     teach(chip, 0, 1, [(-5, 1)])
-    before = chip.engine.state()
+    before = controller(chip).state()
     assert {chip.step(A, 7, learn=False).action for _ in range(20)} == {"right"}
-    after = chip.engine.state()
+    after = controller(chip).state()
     assert all(np.array_equal(before[n], after[n]) for n in ("tries", "gains", "later", "weights"))
 
 
 @pytest.mark.parametrize("reward", [-8, 7])
 def test_the_largest_rewards_overflow_no_weight(reward):
     spec = plain(reward_bits=4, horizon=4, hold=2, curiosity=7, memory=1024, innate={"A": 7})
-    model = ControllerModel(spec)
+    model = model_of(spec)
     flags = np.zeros(400, np.uint8)
     words = {
         "pulses": np.tile(A if reward > 0 else B, (400, 1)),
         "reward": flags + np.int64(reward),
     }
     model.process(words | {"start": flags, "end": flags, "learn": flags + 1})
-    state = model.state()
+    state = model.state()["controller"]
     assert set(state["gains"].ravel()) == {0, reward * 7 // 4}  # Two steps, the second at 3/4.
     assert (
         4 * 256 * 6 < abs(state["weights"][int(reward < 0)]) < 1 << spec.controller.weight_bits - 1
@@ -173,7 +177,7 @@ def test_the_largest_rewards_overflow_no_weight(reward):
 def test_a_saved_run_continues_exactly_however_it_is_batched(seed, tmp_path):
     spec = random_spec(seed)
     words = noise(spec, 120, np.random.default_rng(seed))
-    whole = ControllerModel(spec).process(words)
+    whole = model_of(spec).process(words)
     chip = neurochip.open(spec)
     chip.engine.process({name: field[:50] for name, field in words.items()})
     chip.save(tmp_path / "state")
@@ -185,7 +189,7 @@ def test_a_saved_run_continues_exactly_however_it_is_batched(seed, tmp_path):
 
 @pytest.mark.parametrize("name", ["later", "tries", "cursor", "action", "held_images"])
 def test_a_state_that_points_outside_the_tables_is_refused(name):
-    model = ControllerModel(plain())
+    model = model_of(plain()).stages["controller"]
     state = model.state()
     state[name].flat[0] = 1000
     with pytest.raises(neurochip.InputError, match=name):

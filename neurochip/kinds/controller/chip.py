@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from neurochip.chip import Chip
-from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
 from neurochip.chip_spec.engine import Engine
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
@@ -30,8 +30,8 @@ class ControllerChip(Chip):
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         super().__init__(spec, engine)
-        assert spec.controller is not None
-        self.controller, self.senses = spec.controller, Senses(spec)
+        self._stage, self.senses = spec.stage(ControllerSpec), Senses(spec)
+        self.controller = self._stage.table
 
     def step(
         self,
@@ -53,7 +53,7 @@ class ControllerChip(Chip):
         measurements = self.senses.measure(observation, space)
         word = self.senses.word(measurements, reward, start=start, end=end, learn=learn)
         reasons = explain(self.spec, self.shadow(), word) if why else None
-        return Decision.of(self.spec, self.engine.process(word), reasons)
+        return Decision.of(self._stage, self.engine.process(word), reasons)
 
     def control(
         self,
@@ -89,15 +89,11 @@ class ControllerChip(Chip):
                 if run.steps == why and not (shadow or run.why):
                     shadow = self.shadow()
                 result = self.engine.process(word)
-                if shadow:
-                    if result["reason"][0] in (Reason.HELD, Reason.ENDED):
-                        shadow.process(word)
-                    else:
-                        run.why, run.why_step, shadow = (
-                            explain(self.spec, shadow, word),
-                            run.steps,
-                            None,
-                        )
+                if shadow and result["reason"][0] in (Reason.HELD, Reason.ENDED):
+                    shadow.process(word)
+                elif shadow:
+                    run.why, run.why_step = explain(self.spec, shadow, word), run.steps
+                    shadow = None
                 if run.steps >= steps:
                     break
                 word = loop.send(result)
@@ -117,7 +113,7 @@ class ControllerChip(Chip):
         """An HTML page: the learning curve, the control law and the knowledge base."""
         from neurochip.kinds.controller.report import report_of
 
-        return report_of(self, run)
+        return report_of(self.spec, self.shadow(), run)
 
     def shadow(self) -> ModelChain:
         """A golden model in this chip's state, to ask without disturbing the chip."""

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.chain import ModelChain
 from neurochip.kinds.controller.knowledge import NOTHING, KnowledgeBase
 
 _SHOWN_STATEMENTS = 3
+_REASONS = [reason.name.lower() for reason in Reason]
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,14 @@ class Decision:
     why: str | None = None
 
     @classmethod
-    def of(cls, spec: Spec, result: Words, why: str | None = None) -> "Decision":
-        assert spec.controller is not None and spec.network is not None
-        names = spec.network.output_names
+    def of(cls, stage: Stage[ControllerSpec], result: Words, why: str | None = None) -> "Decision":
+        controller, names = stage.table, stage.sources
         seen = dict.fromkeys(result["images"][0].tolist())
         return cls(
             output=int(result["output"][0]),
-            action=list(spec.controller.actions)[result["action"][0]],
-            reason=Reason(result["reason"][0]).name.lower(),
-            quality=int(result["quality"][0]) / spec.controller.weight_scale,
+            action=list(controller.actions)[result["action"][0]],
+            reason=_REASONS[result["reason"][0]],
+            quality=int(result["quality"][0]) / controller.weight_scale,
             images=tuple(names[image] for image in seen if image < len(names)),
             why=why,
         )
@@ -40,7 +41,7 @@ class Decision:
 def explain(spec: Spec, model: ModelChain, word: Words) -> str:
     """Give `word` to a model that shadows the chip, and put its decision into words."""
     result = model.process(word)
-    decision = Decision.of(spec, result)
+    decision = Decision.of(spec.stage(ControllerSpec), result)
     action, knowledge = decision.action, KnowledgeBase(spec, model.state())
     lines = [
         f"Recognised {image}: {knowledge.meaning(image)}".removesuffix(": ")

@@ -1,7 +1,7 @@
 """The learning curve, and the phase plane with the control law."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,11 +10,10 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.controller.spec import Reason
+from neurochip.golden_model.chain import ModelChain
 from neurochip.html.figures import BLUE, INK, MUTED, ORANGE, Figure, styled
 from neurochip.kinds.controller.run import Run
-
-if TYPE_CHECKING:
-    from neurochip.kinds.controller.chip import ControllerChip
+from neurochip.sim.environments.senses import Senses
 
 _MOST_DOTS = 2000
 _MOST_EDGES = 48
@@ -40,21 +39,22 @@ def learning_curve(run: Run, faults: Mapping[int, str]) -> Figure:
 
 
 @styled()
-def phase_plane(chip: "ControllerChip", run: Run, plane: tuple[str, ...]) -> Figure:
+def phase_plane(model: ModelChain, senses: Senses, run: Run, plane: tuple[str, ...]) -> Figure:
     """The action that the knowledge favours in each region, under the run's last steps.
 
     Any other measurement is held at its median over those steps.
     """
-    names, trail = chip.senses.names, np.array([row for row, _ in run.trail])
+    names, trail = senses.names, np.array([row for row, _ in run.trail])
     x, y = (names.index(name) for name in plane)
-    whole = bool(chip.spec.environment and chip.spec.environment.digits)
-    xs, ys = (_borders(chip.senses.edges[n], trail[:, n]) for n in (x, y))
+    whole = bool(senses.digits)
+    xs, ys = (_borders(senses.edges[n], trail[:, n]) for n in (x, y))
     usual = np.quantile(trail, 0.5, axis=0, method="lower")
     points = np.tile(usual, (len(ys) - 1, len(xs) - 1, 1))
     points[..., x], points[..., y] = np.meshgrid((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2)
-    law = _favoured(chip, points.reshape(-1, len(names))).reshape(points.shape[:2])
+    law = _favoured(model, senses.pulses(points.reshape(-1, len(names))))
+    law = law.reshape(points.shape[:2])
 
-    figure, actions = Figure(5), list(chip.controller.actions)
+    figure, actions = Figure(5), list(senses.controller.actions)
     axes = figure.subplots()
     palette = colormaps["Pastel1" if len(actions) <= 8 else "turbo"]
     colours = palette(range(len(actions)) if palette.N < 16 else np.linspace(0, 1, len(actions)))
@@ -81,10 +81,10 @@ def _borders(edges: NDArray[Any], visited: NDArray[Any]) -> NDArray[Any]:
     return np.r_[low, edges, high]
 
 
-def _favoured(chip: "ControllerChip", points: NDArray[Any]) -> NDArray[Any]:
-    """Ask a copy of the chip, with learning off. Masked where it has tried nothing."""
-    model, off = chip.shadow(), np.zeros(len(points), np.uint8)
-    words = {"pulses": chip.senses.pulses(points), "start": off + 1}
+def _favoured(model: ModelChain, pulses: NDArray[Any]) -> NDArray[Any]:
+    """Ask the model, with learning off. Masked where it has tried nothing."""
+    off = np.zeros(len(pulses), np.uint8)
+    words = {"pulses": pulses, "start": off + 1}
     results = model.process(words | {"reward": off, "end": off, "learn": off})
-    known = model.stages["controller"].knowledge.tries[results["images"]].any(axis=(1, 2))
+    known = model.stages["controller"].learned.tries[results["images"]].any(axis=(1, 2))
     return np.ma.masked_where(~known & (results["reason"] != Reason.LAW), results["action"])

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neurochip.chip_spec.controller.spec import KEPT_FRACTION_BITS
+from neurochip.chip_spec.controller.spec import KEPT_FRACTION_BITS, ControllerSpec
 from neurochip.chip_spec.engine import State
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 
 NOTHING = "(no image)"
@@ -40,21 +41,21 @@ class KnowledgeBase:
     """What a controller in `state` knows. Weights and gains are in the environment's reward."""
 
     def __init__(self, spec: Spec, whole: State) -> None:
-        state = whole["controller"]
-        assert spec.controller is not None and spec.network is not None
-        self.controller = controller = spec.controller
-        self.images = (*spec.network.output_names, NOTHING, ENDED)
+        stage, self._network = spec.stage(ControllerSpec), spec.table(NetworkSpec)
+        self.controller = controller = stage.table
+        state = whole[stage.name]
+        self.images = (*stage.sources, NOTHING, ENDED)
         self.actions = tuple(controller.actions)
         self.tries = np.minimum(state["tries"], controller.memory)
         """For each (image, action), how many outcomes are remembered."""
-        innate = controller.innate_weights(spec.network.output_names)
+        innate = controller.innate_weights(stage.sources)
         self.innate = np.array([*innate, 0, 0]) / controller.reward_scale
         self.weights = self.innate + state["weights"] / controller.weight_scale
-        self._later, self._network = state["later"], spec.network
+        self._later = state["later"]
         self._gains = state["gains"] + state.get("gain_fractions", 0) / (1 << KEPT_FRACTION_BITS)
         self._ranges = {
             name: _range_text(level.column, *bounds)
-            for level in spec.network.levels
+            for level in self._network.levels
             for name, bounds in level.ranges.items()
         }
 

@@ -2,44 +2,41 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from neurosim.environments.senses import Senses
 
-from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.spec import Spec
+from neurochip.golden_model.chain import ModelChain
 from neurochip.golden_model.controller import ControllerModel
 from neurochip.html import Page, render
 from neurochip.kinds.controller.figures import learning_curve, phase_plane
 from neurochip.kinds.controller.knowledge import KnowledgeBase
 from neurochip.kinds.controller.run import Run
 
-if TYPE_CHECKING:
-    from neurochip.kinds.controller.chip import ControllerChip
-
 _MOST_ROWS = 5000
 
 
-def report_of(chip: "ControllerChip", run: Run) -> Page:
-    """The page for `run`, with the chip's knowledge as it is now."""
-    environment = chip.spec.environment or EnvironmentSpec()
+def report_of(spec: Spec, model: ModelChain, run: Run) -> Page:
+    """The page for `run`, with the knowledge of `model`. The phase plane disturbs the model."""
+    environment, senses = spec.plant, Senses(spec)
     faults = {f.at: f.thrusters for f in environment.pilot.faults} if environment.pilot else {}
-    sensed = [
-        n for n, edges in zip(chip.senses.names, chip.senses.edges, strict=True) if len(edges)
-    ]
-    has_levels = bool(chip.spec.network and chip.spec.network.levels)
-    plane = environment.plane or tuple(sensed[:2] if has_levels else ())
-    model = chip.shadow()
-    knowledge = KnowledgeBase(chip.spec, model.state())
+    sensed = [n for n, edges in zip(senses.names, senses.edges, strict=True) if len(edges)]
+    plane = environment.plane or tuple(sensed[:2] if spec.table(NetworkSpec).levels else ())
+    knowledge = KnowledgeBase(spec, model.state())
     statements = knowledge.statements()
+    images = list(islice(_image_rows(knowledge, model.stages["controller"]), _MOST_ROWS))
     return render(
         "kinds/controller/report.html",
-        chip.spec.name,
-        name=chip.spec.name,
+        spec.name,
+        name=spec.name,
         run=run,
         curve=learning_curve(run, faults) if run.episodes else None,
-        plane=phase_plane(chip, run, plane) if len(plane) == 2 and run.trail else None,
+        plane=phase_plane(model, senses, run, plane) if len(plane) == 2 and run.trail else None,
         actions=knowledge.actions,
-        images=list(islice(_image_rows(knowledge, model.stages["controller"]), _MOST_ROWS)),
+        images=images,
         statements=[[str(statement)] for statement in islice(statements, _MOST_ROWS)],
         unlisted=sum(1 for _ in statements),
     )
