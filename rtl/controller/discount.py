@@ -1,33 +1,39 @@
 """The discount over the steps of a hold."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.rtl.controller.sizes import Sizes
+from neurochip.chip_spec.controller.plan import ControllerPlan
+
+
+def discount_port(plan: ControllerPlan) -> wiring.Signature:
+    """A user's side of `Discount`."""
+    weight = signed(plan.weight_bits)
+    return wiring.Signature(
+        {"worth": Out(weight), "steps": Out(plan.controller.step_bits), "discounted": In(weight)}
+    )
 
 
 class Discount(wiring.Component):
-    """`cycles` clocks later, `discounted` is `worth` as seen from `steps` steps before.
+    """Discounts a worth over a number of steps, with one constant shift and one adder a stage.
 
-    A pipeline with one constant shift and one adder a stage.
+    It takes a `worth` and its `steps` in every clock. `plan.discount_cycles` clocks later,
+    `discounted` is that worth as seen from so many steps before. It has no reset.
     """
 
-    _MustUse__silence = True
     worth: Signal
     steps: Signal
     discounted: Signal
 
-    def __init__(self, sizes: Sizes) -> None:
-        self._factors = sizes.controller.discount
-        self.cycles = len(self._factors)
-        ports = {"worth": In(sizes.weight), "steps": In(sizes.extra_steps)}
-        super().__init__(ports | {"discounted": Out(sizes.weight)})
+    def __init__(self, plan: ControllerPlan) -> None:
+        self.plan = plan
+        super().__init__(discount_port(plan).flip())
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         worth, steps = self.worth, self.steps
-        for stage, (mask, sign, shift) in enumerate(self._factors):
+        for stage, (mask, sign, shift) in enumerate(self.plan.controller.discount):
             after = Signal(worth.shape(), name=f"worth_{stage}", reset_less=True)
             carried = Signal(steps.shape(), name=f"steps_{stage}", reset_less=True)
             m.d.sync += [after.eq(worth), carried.eq(steps)]
