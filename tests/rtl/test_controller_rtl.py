@@ -33,7 +33,7 @@ def test_the_verilog_drives_the_plant_from_built_in_knowledge_and_goes_on_learni
     chip = neurochip.open(spec)
     chip.control(6)
     state = chip.engine.state()
-    assert 0 < state["tries"].sum() < 8
+    assert 0 < state["controller"]["tries"].sum() < 8
     report = neurochip.cosimulate(
         spec, simulator="icarus", ticks=80, stimulus=plant_only, state=state
     )
@@ -53,5 +53,4 @@ def test_the_compiled_verilog_is_an_engine_like_the_model(tmp_path):
     expected, run = (chip.control(300, seed=3, why=290) for chip in (model, verilog))
     assert (run.episodes, run.why) == (expected.episodes, expected.why)
     assert verilog.step([0, 1, 0], -1) == model.step([0, 1, 0], -1)
-    state = verilog.engine.state()
-    assert all(np.array_equal(state[name], array) for name, array in model.engine.state().items())
+    np.testing.assert_equal(verilog.engine.state(), model.engine.state())
