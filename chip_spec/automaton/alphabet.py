@@ -1,6 +1,5 @@
 """An automaton's alphabet: characters, tokens or a count, written out or taken from a sample."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -8,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import reading
+from neurochip.chip_spec.files import check_decoded, reading
 
 MAX_SYMBOLS = 65_536
 MAX_TOKEN_LENGTH = 1_000
 _PIECE_LENGTH = 1 << 18
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 Alphabet = str | tuple[str, ...] | int
 
@@ -81,19 +79,18 @@ def read_pieces(path: Path) -> Iterator[str]:
 
 
 def _check_text(path: Path, text: str, line: int) -> None:
-    """Refuse a piece, which begins in `line`, that is not UTF-8 text."""
-    stray = None if text.isascii() else _STRAY_BYTE.search(text)
-    if line == 1 and "\0" in (text if stray else text[:16]):
-        raise InputError(
-            f"{path}: unsupported format: it is not UTF-8 text, which is all that the automaton "
-            "reads; unpack it, or save it as UTF-8 text"
-        )
-    if stray:
-        line += text.count("\n", 0, stray.start())
-        byte = ord(stray[0]) & 0xFF
-        raise InputError(
-            f"{path}, line {line}: not UTF-8 text (byte {byte:#04x}); save it as UTF-8"
-        )
+    """Refuse a piece, which begins in `line`, that is not UTF-8 text. Zeros mark a binary file."""
+    try:
+        check_decoded(path, text, line)
+        if line > 1 or "\0" not in text[:16]:
+            return
+    except InputError:
+        if line > 1 or "\0" not in text:
+            raise
+    raise InputError(
+        f"{path}: unsupported format: it is not UTF-8 text, which is all that the automaton "
+        "reads; unpack it, or save it as UTF-8 text"
+    )
 
 
 def _last_cut(text: str) -> int:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
-from neurochip.cli.options import FILE, finish, load_spec, read_state
+from neurochip.cli.options import FILE, finish, load_spec
 from neurochip.toolchain.devices import DEFAULT_DEVICE, DEVICES
 
 if TYPE_CHECKING:
@@ -60,10 +61,10 @@ def size(
 
 
 def _recall_errors(spec: "Spec", load: int | None) -> tuple[dict[str, Any], str]:
+    from neurochip.chip_spec.automaton.spec import AutomatonSpec
     from neurochip.kinds.automaton.capacity import MAX_LOAD, recall_error
 
-    assert spec.automaton is not None
-    weights = spec.automaton.weight_count
+    weights = spec.table(AutomatonSpec).weight_count
     usual = {min(max(int(float(f"{share * weights:.2g}")), 1), MAX_LOAD) for share in _TABLE_LOADS}
     errors = [recall_error(spec, each) for each in (sorted(usual) if load is None else [load])]
     lines = [
@@ -74,11 +75,7 @@ def _recall_errors(spec: "Spec", load: int | None) -> tuple[dict[str, Any], str]
 
 
 def _fullness(spec: "Spec", path: Path) -> tuple[dict[str, Any], str]:
-    from neurochip.kinds.automaton.training import fullness
-
-    state = read_state(path, spec)
-    assert spec.automaton is not None and state is not None
-    full = fullness(spec.automaton, state["automaton"]["weights"])
+    full = neurochip.open(spec, state=path).fullness()
     lines = [
         f"Weights in use: {full.overall:.1%}; of the commonest symbol's: {full.fullest_symbol:.1%}",
         "By tap: " + ", ".join(f"{share:.1%}" for share in full.taps),

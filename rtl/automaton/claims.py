@@ -5,71 +5,69 @@ from itertools import product
 from operator import add
 
 from amaranth import Cat, Const, Mux, Signal, Value
-from amaranth.utils import ceil_log2
 
-from neurochip.chip_spec.automaton.schedule import place_registers
+from neurochip.chip_spec.words import levels
 from neurochip.rtl.automaton import AutomatonCore
 from neurochip.rtl.formal.monitor import Monitor, case, implies
 from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import watch_streams
 
-RANKING = ("ranking.match_*", "heard.support_*")
+RANKING = ("ranking.match_*", "support.sum_*")
 """Who wins and by how much, on which neither the timing nor the size of a step depends."""
 _FOUND_AFTER = 3  # Clocks from taking a word until its first slice is in `found`.
 
 
 def watch(monitor: Monitor, core: AutomatonCore) -> None:
-    automaton = core.automaton
-    rows = [watch_row(monitor, ram) for ram in core.rams]
+    automaton = core.plan.automaton
+    rows = [watch_row(monitor, ram) for ram in core.weights.rams]
     monitor.drive(core)
     any_row_is_legal = automaton.weight_max + 1 == 1 << automaton.weight_bits
     if not any_row_is_legal:
         # The rows that are not watched are legal too, as the first claim is about any row.
         for (ram, row), lane in product(
-            zip(core.rams, rows, strict=True), range(automaton.lane_count)
+            zip(core.weights.rams, rows, strict=True), range(automaton.lane_count)
         ):
             for word, when in (ram.read.data, Const(1)), (row, monitor.first_clock):
                 weight = word.word_select(lane, automaton.weight_bits)
                 monitor.assume(implies(when, weight <= automaton.weight_max))
-    for entry in core.history.rows:  # Any history that a word can leave.
+    for entry in core.line.history.rows:  # Any history that a word can leave.
         monitor.assume(implies(monitor.first_clock, _legal(core, entry)))
-    passing = core.sequencer.scoring | core.sequencer.correcting | core.sequencer.ageing
-    slice_number = core.sequencer.slice
-    monitor.lemma(Mux(passing, slice_number < automaton.slices, slice_number == 0))
+    step = core.sequencer.step
+    passing = step.scoring | step.correcting | step.ageing
+    monitor.lemma(Mux(passing, step.slice < automaton.slices, step.slice == 0))
     _claim_weights(monitor, core, rows)
     _claim_prediction(monitor, core, ["tap*_answer"] if any_row_is_legal else [])
     watch_streams(monitor, core, None, *RANKING)
 
 
 def _legal(core: AutomatonCore, entry: Value) -> Value:
-    return (entry[:-1] < core.automaton.columns) | (entry == core.plan.blank_entry)
+    return (entry[:-1] < core.plan.automaton.columns) | (entry == core.plan.blank_entry)
 
 
 def _claim_weights(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> None:
     """A maximum of 2^n - 1 cannot be exceeded, only wrapped, so the steps are checked too."""
-    automaton, top = core.automaton, core.automaton.weight_max
+    automaton, top = core.plan.automaton, core.plan.automaton.weight_max
     weights = Cat(rows)
-    chosen = monitor.any_constant(max(1, ceil_log2(len(weights) // automaton.weight_bits)))
+    chosen = monitor.any_constant(max(1, levels(len(weights) // automaton.weight_bits)))
     weight = Signal(automaton.weight_bits)
     monitor.m.d.comb += weight.eq(weights.word_select(chosen, automaton.weight_bits))
     before = monitor.past(weight)
 
     may_fall = bool(automaton.rule == "error" or automaton.age_every)
-    exempt = monitor.trail(core.sequencer.erasing, 2).any() | monitor.first_clock
+    exempt = monitor.trail(core.sequencer.step.erasing, 2).any() | monitor.first_clock
     steps = (weight <= before + automaton.reward) & (weight + may_fall >= before)
     holds = (weight <= top) & (steps | exempt)
     if automaton.slices > 1:
         # A slice's address is a sum, so a symbol past the alphabet could name another slice's row.
         # That no such symbol is replayed is part of the claim about the prediction.
-        line = monitor.inside.part("line")
         legal = core.o.payload.predicted < automaton.columns
-        holds &= implies(monitor.inside["replayed"], core.o.valid)
-        holds &= Cat(_legal(core, entry) for entry in core.history.rows).all()
+        holds &= implies(core.sequencer.shift.replayed, core.o.valid)
+        holds &= Cat(_legal(core, entry) for entry in core.line.history.rows).all()
         for k, count in enumerate(automaton.tap_rows):
-            holds &= line[f"tap{k}_row"] < count
+            holds &= core.line.rows.row[k] < count
             if count.bit_count() > 1:
                 base = monitor.inside.part("weights")[f"tap{k}_base"]
-                holds &= base == core.sequencer.slice * count
+                holds &= base == core.sequencer.step.slice * count
         holds |= monitor.ever(core.o.valid & ~legal)
     rises = (weight == top) & (before != top) & ~exempt
     name = "weights never exceed their maximum or wrap"
@@ -78,13 +76,13 @@ def _claim_weights(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> 
 
 def _claim_prediction(monitor: Monitor, core: AutomatonCore, ignored: list[str]) -> None:
     """The solver picks a symbol. It never scores above `best`, and exactly that if predicted."""
-    automaton, result = core.automaton, core.o.payload
+    automaton, result = core.plan.automaton, core.o.payload
     symbol = monitor.any_constant(automaton.symbol_bits, usual=0)
     monitor.assume(symbol < automaton.columns)
     lane_bits = (automaton.lane_count - 1).bit_length()
     lane, holder = symbol[:lane_bits], symbol[lane_bits:]
     total, on_its_way = _through_ranking(monitor, core, lane)
-    ranked = _FOUND_AFTER + core.schedule.ranking_stages + automaton.slices - 1
+    ranked = _FOUND_AFTER + core.plan.ranking_stages + automaton.slices - 1
     delayed = monitor.past(total, core.plan.latency_cycles - ranked)
     by_slice = [delayed]
     while len(by_slice) < automaton.slices:
@@ -107,13 +105,9 @@ def _through_ranking(monitor: Monitor, core: AutomatonCore, lane: Value) -> tupl
     A solver cannot take a wide sum and a whole knockout in one step. Told that each register holds
     the lane's sum so far, or a rank that is no lower, it has one addition or match to check.
     """
-    automaton, schedule, inside = core.automaton, core.schedule, monitor.inside.part("ranking")
-    lanes, lemmas = automaton.lane_count, []
-    first, *registers = place_registers(schedule.ranking_costs, schedule.ranking_stages)
-    additions = ceil_log2(len(core.rams))
-    adding, playing = registers[:additions], registers[additions:]
-
-    sums = [found.word_select(lane, automaton.weight_bits) for found in core.weights.found]
+    plan, automaton, inside = core.plan, core.plan.automaton, monitor.inside.part("ranking")
+    lanes, lemmas, (first, *adding) = plan.lanes, [], plan.adding
+    sums = [found.word_select(lane, automaton.weight_bits) for found in core.weights.read.found]
     sums = [monitor.past(term, first) for term in sums]
     for level, clocks in enumerate(adding):
         sums = [reduce(add, sums[at : at + 2]) for at in range(0, len(sums), 2)]
@@ -123,15 +117,13 @@ def _through_ranking(monitor: Monitor, core: AutomatonCore, lane: Value) -> tupl
             lemmas.append(_chosen(held, lane) == sums[at])
     [total] = sums
 
-    # Above its score, an entrant's rank has a bit for taking part, if some lanes may not.
-    score_bits, used = automaton.score_max.bit_length(), automaton.columns % lanes
-    rank = total[:score_bits]
-    if schedule.error_driven or used:
-        plays = ~core.weights.own.bit_select(lane, 1) if schedule.error_driven else Const(1)
-        if used:
-            plays &= (lane < used) | ~monitor.past(core.sequencer.last_slice, 2)
-        rank = Cat(rank, monitor.past(plays, first + sum(adding)))
-    for level, clocks in enumerate(playing):
+    rank = total[: plan.score_bits]
+    if plan.rank_bits > plan.score_bits:
+        plays = ~core.weights.read.own.bit_select(lane, 1) if plan.error_driven else Const(1)
+        if used := automaton.columns % lanes:
+            plays &= (lane < used) | ~monitor.past(core.sequencer.step.last_slice, 2)
+        rank = Cat(rank, monitor.past(plays, sum(plan.adding)))
+    for level, clocks in enumerate(plan.playing):
         for clock in range(1, clocks + 1):
             rank, total = monitor.past(rank), monitor.past(total)
             held = [

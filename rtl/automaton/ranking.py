@@ -1,64 +1,63 @@
-"""From slices of weights to the leading symbol, and to the input symbol's support."""
+"""From slices of weights to the leading symbol."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.automaton.schedule import Schedule, levels, place_registers
-from neurochip.rtl.automaton.sequencer import Sequencer
-from neurochip.rtl.automaton.stages import exceeds, tree
-from neurochip.rtl.automaton.weights import Weights
+from neurochip.chip_spec.automaton.plan import AutomatonPlan
+from neurochip.rtl.automaton import ports
+from neurochip.rtl.automaton.trees import add, exceeds, tree
 from neurochip.rtl.lib.logic import delayed
 
-_PICK_LANES = 8  # What two levels of four-input LUTs can pick from.
 
-
-def _add(_level: int, terms: Sequence[Value]) -> Value:
-    return terms[0] + terms[1] if len(terms) == 2 else terms[0]
-
-
-class Ranking(Elaboratable):
+class Ranking(wiring.Component):
     """Adds the taps' weights in each lane, and plays the lanes off in a knockout.
 
-    A match at level b is between symbols that first differ in bit b, so letting bit b of `random`
+    A match in round b is between symbols that first differ in bit b, so letting bit b of `random`
     decide a draw picks, of all the tied, the least j xor r. Under the error rule the input symbol
     sits out, so that the leader is its rival.
 
-    The outputs come `ranking_stages` after clock 2, or with several slices a clock after the
-    last one's; then they stand until the next word's. `random` belongs to clock 0.
+    `random` belongs to clock 0. `leader` comes `ranking_stages` after `read`, or with several
+    slices a clock after the last one's; then it stands until the next word's. Nothing is reset.
     """
 
-    def __init__(self, schedule: Schedule, sequencer: Sequencer, weights: Weights) -> None:
-        self.schedule, self.sequencer, self.weights = schedule, sequencer, weights
-        self.automaton = automaton = schedule.automaton
-        self.random = Signal(automaton.symbol_bits)
-        self.leader = Signal(automaton.symbol_bits)
-        self.has_leader = Signal()
-        self.score = Signal(range(automaton.score_max + 1))
-        self._some_sit_out = schedule.error_driven or automaton.columns % automaton.lane_count > 0
+    step: Any
+    read: Any
+    random: Signal
+    leader: Any
+
+    def __init__(self, plan: AutomatonPlan) -> None:
+        self.plan = plan
+        super().__init__(
+            {"step": In(ports.step(plan)), "read": In(ports.read(plan))}
+            | {"random": In(plan.automaton.symbol_bits), "leader": Out(ports.leader(plan))}
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        automaton, schedule = self.automaton, self.schedule
-        additions, matches = levels(len(automaton.all_taps)), levels(automaton.lane_count)
-        registers = place_registers(schedule.ranking_costs, schedule.ranking_stages)
-        adding, playing = registers[: 1 + additions], registers[1 + additions :]
+        plan, step, lanes, rank_bits = self.plan, self.step, self.plan.lanes, self.plan.rank_bits
 
-        playing_lanes = delayed(m, self._playing_lanes(m), sum(adding), "playing")
-        entrants = []
-        for lane in range(automaton.lane_count):
-            terms = [found.word_select(lane, automaton.weight_bits) for found in self.weights.found]
-            score = tree(m, terms, _add, adding, f"score{lane}")[: len(self.score)]
-            entrants.append(Cat(score, playing_lanes[lane]) if self._some_sit_out else score)
+        # Clock 2. Lanes past the end of the row sit out too.
+        plays = ~self.read.own if plan.error_driven else Const(-1, lanes)
+        if used := plan.automaton.columns % lanes:
+            last = delayed(m, step.last_slice, 2, "last_slice")
+            plays = plays & Cat(Const(-1, used), (~last).replicate(lanes - used))
+        plays, entrants = delayed(m, plays, sum(plan.adding), "plays"), []
+        for lane in range(lanes):
+            terms = [row.word_select(lane, plan.automaton.weight_bits) for row in self.read.found]
+            score = tree(m, terms, add, plan.adding, f"score{lane}")[: plan.score_bits]
+            entrants.append(Cat(score, plays[lane])[:rank_bits])
 
-        rank_bits, clock = len(entrants[0]), 2 + sum(adding)
+        # The knockout. An entrant is its rank, under the bits of its lane that are decided so far.
         draws = [
-            delayed(m, self.random[level], clock + sum(playing[:level]), f"draw{level}")
-            for level in range(matches)
+            delayed(m, self.random[at], 2 + sum(plan.adding + plan.playing[:at]), f"draw{at}")
+            for at in range(len(plan.playing))
         ]
 
         def match(level: int, pair: Sequence[Value]) -> Value:
-            """An entrant is its rank, under the bits of its lane that are decided so far."""
             if len(pair) == 1:
                 return Cat(pair[0], 0)
             low, high = pair
@@ -68,81 +67,22 @@ class Ranking(Elaboratable):
             )
             return Cat(Mux(high_wins, high, low), high_wins)
 
-        winner = tree(m, entrants, match, [0, *playing], "match")
-        if schedule.slices > 1:
-            winner = self._best_of_slices(m, winner, rank_bits)
-        m.d.comb += [self.score.eq(winner), self.leader.eq(winner[rank_bits:])]
-        m.d.comb += self.has_leader.eq(winner[rank_bits - 1] if self._some_sit_out else 1)
+        winner = tree(m, entrants, match, [0, *plan.playing], "match")
+
+        # Each slice's winner challenges the best so far. The rest of `random` decides a draw.
+        if plan.slices > 1:
+            clock = 2 + plan.ranking_stages
+            number = delayed(m, step.slice, clock, "slice")
+            flip = delayed(m, self.random[len(draws) :], clock, "flip")
+            best = Signal(len(winner) + len(number), reset_less=True)
+            challenger = Cat(~(number ^ flip), winner[:rank_bits])
+            holder = Cat(~(best[len(winner) :] ^ flip), best[:rank_bits])
+            with m.If(delayed(m, step.scoring, clock, "scoring")):
+                with m.If((number == 0) | exceeds(challenger, holder)):
+                    m.d.sync += best.eq(Cat(winner, number))
+            winner = best
+
+        present = winner[rank_bits - 1] if rank_bits > plan.score_bits else 1
+        m.d.comb += [self.leader.score.eq(winner), self.leader.symbol.eq(winner[rank_bits:])]
+        m.d.comb += self.leader.present.eq(present)
         return m
-
-    def _playing_lanes(self, m: Module) -> Value:
-        """At clock 2: not the input symbol under the error rule, nor lanes past the row's end."""
-        lanes = self.automaton.lane_count
-        playing = ~self.weights.own if self.schedule.error_driven else Const(-1, lanes)
-        if used := self.automaton.columns % lanes:
-            last = delayed(m, self.sequencer.last_slice, 2, "last_slice")
-            playing = playing & Cat(Const(-1, used), (~last).replicate(lanes - used))
-        return playing
-
-    def _best_of_slices(self, m: Module, winner: Value, rank_bits: int) -> Value:
-        sequencer, clock = self.sequencer, 2 + self.schedule.ranking_stages
-        number = delayed(m, sequencer.slice, clock, "slice")
-        flip = delayed(m, self.random[levels(self.automaton.lane_count) :], clock, "flip")
-        best = Signal(len(winner) + len(number), reset_less=True)
-        challenger = Cat(~(number ^ flip), winner[:rank_bits])
-        holder = Cat(~(best[len(winner) :] ^ flip), best[:rank_bits])
-        with m.If(delayed(m, sequencer.scoring, clock, "scoring")):
-            with m.If((number == 0) | exceeds(challenger, holder)):
-                m.d.sync += best.eq(Cat(winner, number))
-        return best
-
-
-class Support(Elaboratable):
-    """The input symbol's score, and the number of active taps that give it nothing.
-
-    Both come a clock before the result. With several slices they stand until the next word's.
-    """
-
-    def __init__(self, schedule: Schedule, sequencer: Sequencer, weights: Weights) -> None:
-        self.schedule, self.sequencer, self.weights = schedule, sequencer, weights
-        automaton = schedule.automaton
-        self.support = Signal(range(automaton.score_max + 1))
-        self.silent_taps = Signal(range(len(automaton.all_taps) + 1))
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        sequencer, weights, stages = self.sequencer, self.weights, self.schedule.stages
-        additions = levels(len(weights.found))
-        # Picking one lane of many gets a second stage, if the additions can spare it.
-        clock = 2 + (stages - 2 > additions)
-        scoring = delayed(m, sequencer.scoring, clock, "scoring")
-        first = delayed(m, sequencer.slice == 0, clock, "first_slice")
-        heard = delayed(m, ~sequencer.replay, 2, "heard").replicate(len(weights.active))
-        asked = delayed(m, weights.active & heard, clock - 1, "asked")
-
-        own = []
-        for k, found in enumerate(weights.found):
-            picked = self._pick(m, found, clock - 2, f"tap{k}_picked")
-            own.append(Signal(len(picked), name=f"tap{k}_own", reset_less=True))
-            if self.schedule.slices == 1:
-                m.d.sync += own[k].eq(picked)
-            else:
-                with m.If(scoring):
-                    m.d.sync += own[k].eq(picked | Mux(first, 0, own[k]))
-        silent = [asked[k] & (weight == 0) for k, weight in enumerate(own)]
-
-        registers = place_registers([1] * additions, stages - clock)
-        m.d.comb += self.support.eq(tree(m, own, _add, registers, "support"))
-        m.d.comb += self.silent_taps.eq(tree(m, silent, _add, registers, "silent"))
-        return m
-
-    def _pick(self, m: Module, found: Value, clocks: int, name: str) -> Value:
-        """The weight in the input symbol's lane, or 0 if that is in another slice."""
-        bits, picked = self.schedule.automaton.weight_bits, []
-        for bit in range(bits):
-            lanes = found[bit::bits] & self.weights.own
-            groups = Cat(
-                lanes[at : at + _PICK_LANES].any() for at in range(0, len(lanes), _PICK_LANES)
-            )
-            picked.append(delayed(m, groups, clocks, f"{name}{bit}").any())
-        return Cat(picked)

@@ -27,8 +27,7 @@ Scene = NDArray[np.int64]
 def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """Lives of growing length with a `forget` between, so that sparse and full memories both
     show, and a reset within each."""
-    automaton = spec.automaton
-    assert automaton is not None
+    automaton = spec.table(AutomatonSpec)
     ticks = _DEFAULT_TICKS if ticks is None else ticks
     covered: Counter[str] = Counter()
     ends = [ticks * share // 20 for share in (0, 2, 3, 7, 9, 18, 20)]

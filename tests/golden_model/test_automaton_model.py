@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 
 import neurochip
-from neurochip.golden_model.automaton import AutomatonModel
+from neurochip.golden_model.chain import model_of
 from neurochip.sim.stimulus import Control, default_stimulus
-from tests.generators.automaton_cases import Transcription, automata, spec_of
+from tests.generators.automaton_cases import automata, spec_of
 
 FIELDS = "predicted", "best", "support", "surprise", "alarm"
 
@@ -25,22 +25,40 @@ def test_worked_example(cue, scores):
     assert chip.probabilities(cue).tolist() == [score / sum(scores) for score in scores]
 
 
+def test_the_reference_gives_the_worked_example():
+    model = model_of(spec_of(alphabet="abcdr", delays=3), part="reference").stages["automaton"]
+    for letter in "abracadabra":
+        model.tick("abcdr".index(letter), start=0, replay=0, learn=1)
+    for place, letter in enumerate("bra"):
+        model.tick("abcdr".index(letter), start=place == 0, replay=0, learn=0)
+    assert model.tick(1, start=0, replay=0, learn=0) == (2, 3, 1, 2, True)
+
+
+def assert_same(got, expected):
+    assert list(got) == list(expected)
+    for name, array in got.items():
+        np.testing.assert_array_equal(array, expected[name], err_msg=name, strict=True)
+
+
 @settings(max_examples=80)
 @given(automata())
-def test_model_follows_the_equations(spec):
-    model, literal = AutomatonModel(spec), Transcription(spec)
+def test_the_fast_model_follows_the_reference(spec):
+    fast, reference = model_of(spec), model_of(spec, part="reference")
     script, reply = default_stimulus(spec, 400, np.random.default_rng(spec.seed)), None
-    for _ in range(15):  # The stimulus's batches, played without its resets.
+    for _ in range(16):  # Up to the stimulus's last batch, through resets and `forget`.
         step = script.send(reply)
-        reply = model.state() if isinstance(step, Control) else model.process(step)
-        if not isinstance(step, Control):
-            words = zip(*(field.tolist() for field in step.values()), strict=True)
-            got = zip(*(reply[name].tolist() for name in FIELDS), strict=True)
-            assert list(got) == [literal.tick(*word) for word in words]
-    weights, first_rows = np.zeros_like(model.weights), np.cumsum([0, *spec.automaton.tap_rows])
-    for (k, i, j), weight in literal.q.items():
-        weights[first_rows[k] + i, j] = weight
-    assert np.array_equal(model.weights, weights)
+        if step is Control.STATE:
+            reply = fast.state()
+            assert_same(reply["automaton"], reference.state()["automaton"])
+            reference = model_of(spec, reply, "reference")
+        elif isinstance(step, Control):
+            reply = None
+            for model in fast, reference:
+                model.reset() if step is Control.RESET else model.forget()
+        else:
+            reply = fast.process(step)
+            assert_same(reply, reference.process(step))
+    assert_same(fast.state()["automaton"], reference.state()["automaton"])
 
 
 @settings(max_examples=15)

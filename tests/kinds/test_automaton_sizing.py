@@ -45,7 +45,7 @@ def test_a_design_for_a_load_replays_it():
     assert np.array_equal(
         chip.recall(symbols[: design.cue], 1000 - design.cue), symbols[design.cue :]
     )
-    assert sizing.ram_blocks(design.spec.automaton, UP5K) <= UP5K.ram_blocks
+    assert neurochip.estimate(design.spec, UP5K.name, "quick").fits
 
 
 def test_a_load_too_large_for_the_device_is_a_failed_check():

@@ -62,8 +62,8 @@ def test_the_chip_calls_give_the_same_on_the_compiled_verilog(tmp_path):
 @pytest.mark.parametrize(("symbols", "delays", "top"), [(1, 1, 1), (32, 8, 1), (64, 100, 255)])
 def test_a_whole_row_takes_a_symbol_a_clock_and_replays_within_ten(symbols, delays, top):
     core = core_of(spec_of(alphabet=symbols, delays=delays, weight_max=top))
-    assert core.clocks_per_tick == 1
-    assert core.latency_cycles <= 10
+    assert core.plan.clocks_per_tick == 1
+    assert core.plan.latency_cycles <= 10
 
 
 @pytest.mark.parametrize("table", CORNERS.values(), ids=CORNERS)
@@ -82,7 +82,7 @@ def test_the_stated_clocks_per_tick_and_per_replay_are_kept(table):
     simulator.add_clock(1e-6)
     simulator.add_testbench(bench)
     simulator.run()
-    assert gaps == {0: {core.clocks_per_tick}, 1: {core.latency_cycles}}
+    assert gaps == {0: {core.plan.clocks_per_tick}, 1: {core.plan.latency_cycles}}
 
 
 @pytest.mark.parametrize(

@@ -28,10 +28,9 @@ class RecallError:
 
 def recall_error(spec: Spec, load: int) -> RecallError:
     """By the formula where it holds, and otherwise by trying it on the golden model."""
-    assert spec.automaton is not None
     check_load(load)
-    if _formula_holds(spec.automaton, load):
-        return RecallError(load, predicted_error(spec.automaton, load), "formula")
+    if _formula_holds(automaton := spec.table(AutomatonSpec), load):
+        return RecallError(load, predicted_error(automaton, load), "formula")
     return RecallError(load, measured_error(spec, load), "simulation")
 
 
@@ -64,8 +63,8 @@ def predicted_error(automaton: AutomatonSpec, load: int) -> float:
 
 def measured_error(spec: Spec, load: int, steps: int = _SIMULATED_STEPS) -> float:
     """Store a fresh random sequence in one pass and score it, until about `steps` are scored."""
-    assert spec.automaton is not None
-    automaton, model, rng = spec.automaton, model_of(spec), np.random.default_rng(spec.seed)
+    automaton, model = spec.table(AutomatonSpec), model_of(spec)
+    rng = np.random.default_rng(spec.seed)
     length = automaton.reach + load
     stored, never = np.arange(length) >= automaton.reach, np.zeros(length, bool)
     trials, wrong = min(-(-steps // load), _MOST_TRIALS), 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip import Chip
+from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.spec import Spec
@@ -44,8 +45,8 @@ class AutomatonChip(Chip):
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         super().__init__(spec, engine)
-        assert spec.automaton is not None
-        self.automaton, self.codec = spec.automaton, Codec(spec.automaton)
+        self.automaton = spec.table(AutomatonSpec)
+        self.codec = Codec(self.automaton)
         self._start_due = self._ended = False
 
     def learn(self, symbols: Symbols, *, resume: bool = False, end: bool = True) -> Scores:

@@ -115,8 +115,7 @@ def held_out_surprises(
 
     That memory starts from `before`, but from blank for a line that `before` may have learned.
     """
-    automaton, model = spec.automaton, model_of(spec)
-    assert automaton is not None
+    automaton, model = spec.table(AutomatonSpec), model_of(spec)
     from_blank = _fold_surprises(spec, model.state(), passages, passes)
     # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
     if (
@@ -148,7 +147,6 @@ def _fold_surprises(
 
     More folds come closer to the memory that has learned everything, so small inputs get more.
     """
-    assert spec.automaton is not None
     model = model_of(spec)
     work = passes * sum(len(passage.symbols) for passage in passages)
     folds = min(max(_SYMBOLS_TO_SPEND // work, _FEWEST_FOLDS), _MOST_FOLDS)
@@ -159,7 +157,7 @@ def _fold_surprises(
             for passage in passages:
                 model.process(passage.only(passage.sequences % folds != fold).words(learn=True))
         held_out = (passage.only(passage.sequences % folds == fold) for passage in passages)
-        peaks += (verdict.surprise for verdict in judge(spec.automaton, model, held_out))
+        peaks += (verdict.surprise for verdict in judge(spec.table(AutomatonSpec), model, held_out))
     return np.array(peaks)
 
 

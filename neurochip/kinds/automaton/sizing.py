@@ -12,17 +12,17 @@ from neurochip.chip_spec.automaton.spec import MAX_REACH, AutomatonSpec
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.chip_spec.loading import parse
 from neurochip.chip_spec.spec import Spec
+from neurochip.flow import quick
 from neurochip.golden_model.chain import model_of
 from neurochip.kinds.automaton import capacity, training
 from neurochip.kinds.automaton.corpus import Corpus, Passage, Source
-from neurochip.toolchain.devices import BLOCK_SHAPES, Device
+from neurochip.toolchain.devices import Device
 
 _PASS_LIMITS = (6, 30)  # A larger memory is preferred to many passes.
 _TAP_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24)
 _ROW_COUNTS = [2**bits for bits in range(6, 19)]
 _LANE_COUNTS = (None, 32, 16, 8, 4)
-# A generous bound on the logic for each bit of a slice; synthesis has the last word.
-_CELLS_PER_BIT = 10
+_LOGIC_SHARE = 0.8  # Room for the error of the quick estimate, and for routing.
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,26 @@ class Design:
 def design_for_load(spec: Spec, load: int, device: Device, failure: float = 0.01) -> Design:
     """A 1-bit memory that learns `load` random symbols in one pass, and replays all of them
     with a chance of at least 1 - `failure`. Takes its name and alphabet from `spec`."""
-    assert spec.automaton is not None
     capacity.check_load(load)
     # Long enough that two stored contexts are unlikely to be the same.
-    span = math.ceil(math.log(100 * load**2 / failure, max(spec.automaton.symbols, 2)))
+    symbols = max(spec.table(AutomatonSpec).symbols, 2)
+    span = math.ceil(math.log(100 * load**2 / failure, symbols))
     for candidate in _candidates(spec, device, span, {}):
-        assert candidate.automaton is not None
-        if load * capacity.predicted_error(candidate.automaton, load) <= failure:
+        if load * capacity.predicted_error(candidate.table(AutomatonSpec), load) <= failure:
             return Design(candidate, 1, span)
     raise CheckFailed(f"found no spec that holds {load:,} symbols on {device.name}")
 
 
 def design_for_data(spec: Spec, source: Source, device: Device) -> Design:
     """An error-driven memory that is seen to replay `source` exactly on the golden model."""
-    assert spec.automaton is not None
     passages, load = [], 0
-    for passage in Corpus(spec.automaton, source):
+    for passage in Corpus(spec.table(AutomatonSpec), source):
         passages.append(passage)
         capacity.check_load(load := load + len(passage.symbols))
     span, tried = shortest_context(passages), set()
     candidates = _candidates(spec, device, span, {"rule": "error", "weight_max": 3})
     for passes, candidate in product(_PASS_LIMITS, candidates):
-        automaton = candidate.automaton
-        assert automaton is not None
+        automaton = candidate.table(AutomatonSpec)
         # Under two weights a symbol nothing converges in time, and lanes change no result.
         if automaton.weight_count >= 2 * load and (passes, automaton.tap_rows) not in tried:
             tried.add((passes, automaton.tap_rows))
@@ -88,32 +85,23 @@ def shortest_context(passages: list[Passage]) -> int:
     raise CheckFailed(f"the data repeats {MAX_REACH:,} symbols and then goes two ways")
 
 
-def ram_blocks(automaton: AutomatonSpec, device: Device) -> int:
-    """The blocks that the taps take, each in the one shape that suits it best."""
-    width, shapes = automaton.lane_count * automaton.weight_bits, BLOCK_SHAPES[device.family]
-    return sum(
-        min(-(-rows * automaton.slices // deep) * -(-width // wide) for deep, wide in shapes)
-        for rows in automaton.tap_rows
-    )
-
-
 def _candidates(spec: Spec, device: Device, span: int, rule: dict[str, Any]) -> Iterator[Spec]:
     """Specs that should fit the device: the quickest first, and of those the smallest."""
-    assert spec.automaton is not None
-    kept = spec.automaton.model_dump(include={"alphabet", "normalize", "boundaries"})
+    kept = spec.table(AutomatonSpec).model_dump(include={"alphabet", "normalize", "boundaries"})
     base = AutomatonSpec.model_validate(kept | rule | {"taps": [{"rows": 2}], "ram": "block"})
-    ranked = []
-    for count, rows, lanes in product(_TAP_COUNTS, _ROW_COUNTS, _LANE_COUNTS):
-        if count * rows * base.columns > device.ram_blocks * 18_432:
-            continue
-        taps = [{"span": span, "rows": rows}] * count
-        table = base.model_dump(exclude_defaults=True) | {"taps": taps, "lanes": lanes}
-        automaton = AutomatonSpec.model_validate(table)
-        blocks = ram_blocks(automaton, device)
-        hashing = span * automaton.symbol_bits * rows.bit_length() / 5
-        cells = count * (automaton.lane_count * automaton.weight_bits * _CELLS_PER_BIT + hashing)
-        cells += span * (automaton.symbol_bits + 1)
-        if blocks <= device.ram_blocks and cells <= 0.8 * device.luts:
-            ranked.append(((automaton.slices, blocks, count, -rows), table))
-    for _, table in sorted(ranked, key=lambda entry: entry[0]):
-        yield parse({"name": spec.name, "seed": spec.seed, "automaton": table})
+    # Each family without a quick estimate has blocks as large as ECP5's, and LUTs no smaller.
+    family = device.family if device.family in quick.FAMILIES else "ecp5"
+    by_slices = {base.replace(lanes=lanes).slices: lanes for lanes in reversed(_LANE_COUNTS)}
+    for _, lanes in sorted(by_slices.items()):
+        fitting = {}
+        for count in _TAP_COUNTS:
+            for rows in _ROW_COUNTS:
+                automaton = base.replace(taps=[{"span": span, "rows": rows}] * count, lanes=lanes)
+                table = automaton.model_dump(exclude_defaults=True)
+                candidate = parse({"name": spec.name, "seed": spec.seed, "automaton": table})
+                used = quick.resources_of(quick.tally_of(candidate, family))
+                logic = max(used.logic_cells or 0, used.luts)
+                if used.ram_blocks > device.ram_blocks or logic > _LOGIC_SHARE * device.luts:
+                    break  # More rows take no less.
+                fitting[used.ram_blocks, count, -rows] = candidate
+        yield from (fitting[key] for key in sorted(fitting))

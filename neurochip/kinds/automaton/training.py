@@ -91,8 +91,7 @@ def predict(
 
 def teach(spec: Spec, engine: Engine, passages: Iterable[Passage], passes: int) -> Lesson:
     """Learn the passages until they replay, at most `passes` times."""
-    automaton = spec.automaton
-    assert automaton is not None
+    automaton = spec.table(AutomatonSpec)
     if not 1 <= passes <= MAX_PASSES:
         raise InputError(f"passes is {passes}; it must be from 1 to {MAX_PASSES:,}")
     # Reading everything first means that a bad symbol leaves the memory as it was.
@@ -100,12 +99,11 @@ def teach(spec: Spec, engine: Engine, passages: Iterable[Passage], passes: int) 
     calibrating = automaton.false_alarms and sequences >= LEAST_FOR_CALIBRATION
     before = engine.state() if calibrating else None
 
-    done, replay = 0, None
-    while done < passes and (replay is None or replay.errors):
+    for done in range(1, passes + 1):  # noqa: B007
         symbols = predict(automaton, engine, passages, learn=True).symbols
         model = twin(spec, engine)
-        done, replay = done + 1, check_replay(model, passages)
-    assert replay is not None
+        if not (replay := check_replay(model, passages)).errors:
+            break
 
     calibration = None
     if automaton.false_alarms and before:

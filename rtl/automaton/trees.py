@@ -1,10 +1,14 @@
-"""Building blocks of the pipeline: delays, comparisons and trees."""
+"""Pipelined trees of additions and comparisons."""
 
 from collections.abc import Callable, Sequence
 
 from amaranth import Module, Signal, Value
 
 from neurochip.rtl.lib.logic import delayed
+
+
+def add(_level: int, terms: Sequence[Value]) -> Value:
+    return terms[0] + terms[1] if len(terms) == 2 else terms[0]
 
 
 def exceeds(a: Value, b: Value) -> Value:
