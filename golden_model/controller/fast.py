@@ -58,6 +58,14 @@ class Innate(NamedTuple):
     discount: Array  # [factor]: mask, sign and shift.
 
 
+class Scratch(NamedTuple):
+    """Room to work in. The first two still tell of the last decision."""
+
+    order: Array  # [turn]: the images weighed.
+    promises: Array  # [turn, action]: one turn more than there are slots, for looking ahead.
+    row: Array  # [outcome]
+
+
 @_kernel
 def run(
     spikes: Array,
@@ -69,12 +77,12 @@ def run(
     held: Array,
     results: Array,
     images: Array,
-    weighing: Any,
-    promises: Array,
+    scratch_arrays: Any,
 ) -> None:
-    """Take a step for each word. `weighing` keeps the order and promises of the last decision."""
+    """Take a step for each word."""
     settings, running = settings_row[0], running_row[0]
     innate, learned = Innate(*innate_arrays), Learned(*learned_arrays)
+    scratch = Scratch(*scratch_arrays)
     for step in range(len(words)):
         word, result, seen = words[step], results[step], images[step]
         count, innate_sum, result.crowded = _recognise(spikes[step], innate, seen)
@@ -103,8 +111,8 @@ def run(
             result.reason = Reason.HELD
             running.held_steps += 1
         else:
-            _weigh(seen[:count], result, word.learn, settings, innate, learned, weighing)
-            _decide(seen[0], result, word.learn, settings, innate, running, weighing[1])
+            _weigh(seen[:count], result, word.learn, settings, innate, learned, scratch)
+            _decide(seen[0], result, word.learn, settings, innate, running, scratch.promises)
             for slot in range(len(seen)):
                 held[slot] = seen[slot]
             running.held_count, running.held_steps, running.gain = count, 1, 0
@@ -114,7 +122,7 @@ def run(
 
         if word.learn:
             for _ in range(settings.look_ahead):
-                appraise(running.cursor, True, settings, innate, learned, promises)
+                appraise(running.cursor, -1, True, settings, innate, learned, scratch)
                 running.cursor = running.cursor + 1 if running.cursor < spikes.shape[1] else 0
         running.random = xorshift(running.random)
 
@@ -144,19 +152,24 @@ def _recognise(spikes: Array, innate: Innate, seen: Array) -> tuple[int, int, bo
 @_kernel
 def _gather(sensed: int, settings: Any, discount: Array, running: Any) -> None:
     """Add a step's reward to the gain of the hold, as seen from the hold's first step."""
-    gain = (running.gain << FRACTION_BITS) + running.gain_fraction
-    gain += _discounted(sensed << FRACTION_BITS, running.held_steps - 1, discount)
+    worth = sensed << FRACTION_BITS
+    for factor in range(len(discount)):
+        mask, sign, shift = _factor(discount, factor)
+        worth = _scaled(worth, running.held_steps - 1 & mask, sign, shift)
+    gain = (running.gain << FRACTION_BITS) + running.gain_fraction + worth
     gain = _saturate(gain, settings.largest_gain)
     running.gain, running.gain_fraction = divmod(gain, 1 << FRACTION_BITS)
 
 
 @_kernel
-def _discounted(worth: int, steps: int, discount: Array) -> int:
-    for factor in range(len(discount)):
-        # A product, for the processor could not predict a branch on each outcome's steps.
-        sign = discount[factor, 1] * (steps & discount[factor, 0] != 0)
-        worth += sign * (worth >> discount[factor, 2])
-    return worth
+def _factor(discount: Array, factor: int) -> tuple[int, int, int]:
+    return discount[factor, 0], discount[factor, 1], discount[factor, 2]
+
+
+@_kernel
+def _scaled(worth: int, applies: int, sign: int, shift: int) -> int:
+    part = worth >> shift if applies else 0
+    return worth + part if sign > 0 else worth - part
 
 
 @_kernel
@@ -177,11 +190,11 @@ def _remember(before: Array, running: Any, seen: Array, ended: int, learned: Lea
 
 @_kernel
 def appraise(
-    image: int, learn: int, settings: Any, innate: Innate, learned: Learned, promises: Array
+    image: int, turn: int, learn: int, settings: Any, innate: Innate, learned: Learned, scratch: Any
 ) -> None:
     """Find what each action promises under `image`. Learning makes the best its weight."""
     law, (memory, slots) = innate.law, learned.later.shape[2:]
-    best = settings.lowest_weight
+    best, promises = settings.lowest_weight, scratch.promises[turn]
     for action in range(len(promises)):
         known = min(learned.tries[image, action], memory)
         if law[image] >= 0 and action != law[image]:
@@ -192,8 +205,7 @@ def appraise(
             promise = settings.lowest_weight
         else:
             level = _ceil_log2(known)
-            # Reading round counts the first outcomes twice.
-            total = _total(image, action, known, (1 << level) - known, settings, innate, learned)
+            total = _total(image, action, known, settings, innate, learned, scratch.row)
             promise = total >> (level + _ceil_log2(slots))
             if learn and known < memory:
                 promise += settings.curiosity >> (level >> 1)  # About 1 / sqrt(known).
@@ -205,19 +217,24 @@ def appraise(
 
 @_kernel
 def _total(
-    image: int, action: int, known: int, twice: int, settings: Any, innate: Innate, learned: Learned
+    image: int, action: int, known: int, settings: Any, innate: Innate, learned: Learned, row: Array
 ) -> int:
-    """The sum of gain + d^k * w[j], over the outcomes and their later images."""
+    """The sum of gain + d^k * w[j], over the outcomes, read round, and their later images."""
     gains, fractions = learned.gains[image, action], learned.gain_fractions[image, action]
     steps, later = learned.extra_steps[image, action], learned.later[image, action]
-    slots, horizon_bits, total = later.shape[1], settings.horizon_bits & 63, 0
-    for outcome in range(known):
-        worth = slots * ((gains[outcome] << FRACTION_BITS) + (fractions[outcome] << _DROPPED_BITS))
-        for slot in range(slots):
-            weight = learned.weights[later[outcome, slot]]
-            weight = _discounted(weight, steps[outcome], innate.discount)
-            worth += weight - (weight >> horizon_bits)
-        total += worth << (outcome < twice)
+    twice, total = (1 << _ceil_log2(known)) - known, 0
+    # Outcomes are the innermost loop: they do not wait for each other, as the factors do.
+    for slot in range(later.shape[1]):
+        for outcome in range(known):
+            row[outcome] = learned.weights[later[outcome, slot]]
+        for factor in range(len(innate.discount)):
+            mask, sign, shift = _factor(innate.discount, factor)
+            for outcome in range(known):
+                row[outcome] = _scaled(row[outcome], steps[outcome] & mask, sign, shift)
+        for outcome in range(known):
+            gain = (gains[outcome] << FRACTION_BITS) + (fractions[outcome] << _DROPPED_BITS)
+            worth = gain + row[outcome] - (row[outcome] >> settings.horizon_bits)
+            total += worth << (outcome < twice)
     return total
 
 
@@ -229,10 +246,9 @@ def _weigh(
     settings: Any,
     innate: Innate,
     learned: Learned,
-    weighing: Any,
+    scratch: Scratch,
 ) -> None:
     """Appraise images in falling order of absolute weight: the better the state, the more."""
-    order, promises = weighing
     needed, weighed_slots = innate.quality_needed, 0
     for turn in range(len(seen)):
         if 0 < turn <= len(needed) and result.quality < needed[turn - 1]:
@@ -243,8 +259,8 @@ def _weigh(
             if weight > most and not weighed_slots >> slot & 1:
                 heaviest, most = slot, weight
         weighed_slots |= 1 << heaviest
-        order[turn] = seen[heaviest]
-        appraise(order[turn], learn, settings, innate, learned, promises[turn])
+        scratch.order[turn] = seen[heaviest]
+        appraise(seen[heaviest], turn, learn, settings, innate, learned, scratch)
         result.weighed += 1
 
 

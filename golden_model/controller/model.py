@@ -39,10 +39,9 @@ class ControllerModel:
             weights=np.zeros(len(images) + 2, np.int64),
         )
         self._running, self._held = np.zeros(1, fast.RUNNING), np.zeros(slots, np.int64)
-        self.weighing = np.zeros(slots, np.int64), np.zeros((slots, actions), np.int64)
-        """The images that the last decision weighed, in order, and each action's promise."""
+        shapes = slots, (slots + 1, actions), controller.memory
+        self.scratch = fast.Scratch(*(np.zeros(shape, np.int64) for shape in shapes))
         self._tables = self._settings, tuple(self._innate), tuple(self.learned)
-        self._promises = np.zeros(actions, np.int64)
         self.forget()
         self.reset()
 
@@ -54,15 +53,14 @@ class ControllerModel:
         results = np.empty(count, fast.RESULT)
         images = np.empty((count, len(self._held)), np.int64)
         spikes = np.ascontiguousarray(words["spikes"], np.uint8)
-        state, scratch = (self._running, self._held), (self.weighing, self._promises)
-        fast.run(spikes, fields, *self._tables, *state, results, images, *scratch)
+        state = self._running, self._held
+        fast.run(spikes, fields, *self._tables, *state, results, images, tuple(self.scratch))
         return {name: results[name] for name in _RESULTS} | {"images": images}
 
     def promises(self, image: int) -> fast.Array:
         """What each action promises under `image` on the evidence alone. Changes nothing."""
-        promises = np.empty(len(self.controller.actions), np.int64)
-        fast.appraise(image, 0, self._settings[0], self._innate, self.learned, promises)
-        return promises
+        fast.appraise(image, -1, 0, self._settings[0], self._innate, self.learned, self.scratch)
+        return self.scratch.promises[-1].copy()
 
     def reset(self) -> None:
         self._running[:] = self._held[:] = 0

@@ -13,6 +13,7 @@ from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import ModelChain, model_of
 from neurochip.kinds.controller.decision import Decision, explain
 from neurochip.kinds.controller.knowledge import KnowledgeBase
+from neurochip.kinds.controller.quality import ControllerMeasure
 from neurochip.kinds.controller.run import Run
 from neurochip.sim.environments import make_environment
 from neurochip.sim.environments.loop import Step, closed_loop
@@ -27,6 +28,8 @@ _PROGRESS_STEPS = 250
 
 class ControllerChip(Chip):
     """Learns what its actions do while it acts."""
+
+    measure = ControllerMeasure()
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         super().__init__(spec, engine)

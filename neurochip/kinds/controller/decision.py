@@ -58,7 +58,8 @@ def explain(spec: Spec, model: ModelChain, word: Words) -> str:
         return "\n".join([*lines, verdicts[decision.reason]])
 
     weighed, learn = int(result["weighed"][0]), bool(word["learn"][0])
-    order, promises = (array[:weighed].tolist() for array in model.stages["controller"].weighing)
+    scratch = model.stages["controller"].scratch
+    order, promises = scratch.order[:weighed].tolist(), scratch.promises[:weighed].tolist()
     totals = [sum(column) for column in zip(*promises, strict=True)]
     if weighed < len(decision.images):
         lines.append(f"That left time to weigh the heaviest {weighed} of them.")

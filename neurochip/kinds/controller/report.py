@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from neurosim.environments.senses import Senses
 
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
@@ -15,6 +14,7 @@ from neurochip.html import Page, render
 from neurochip.kinds.controller.figures import learning_curve, phase_plane
 from neurochip.kinds.controller.knowledge import KnowledgeBase
 from neurochip.kinds.controller.run import Run
+from neurochip.sim.environments.senses import Senses
 
 _MOST_ROWS = 5000
 
