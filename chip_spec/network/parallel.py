@@ -1,12 +1,14 @@
 """The plan of a parallel network."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.neuron import Neuron, Synapse
 from neurochip.chip_spec.network.plan import NetworkPlan
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.stage import Stage
@@ -15,6 +17,13 @@ from neurochip.chip_spec.words import Field, Layout, levels
 
 MAX_NEURONS = 16_384
 MAX_TAPS = 1_000_000
+NEURONS_A_REGION, INPUTS_A_REGION = 16, 4
+"""How many share one copy of the control signals."""
+FLUSH_CYCLES = 3
+"""After a reset, no tick reaches *fire* for this many clocks."""
+SORTED_MAX = 8
+"""A threshold on up to this many windows is made of gates, and on more of adders."""
+_MOST_AGES = 4
 # The flip-flops of an iCE40 tile share one enable, so a counter should not need a second tile.
 _TILE_BITS = 8
 
@@ -106,6 +115,44 @@ class ParallelPlan(NetworkPlan):
             spikes=Field(1, "The outputs after this tick, a bit each", count=outputs)
         )
         self.sweep_cycles = max(1, *(code.forget_cycles for code in self.codes))
+
+    @cached_property
+    def early(self) -> dict[str, list[list[Synapse]]]:
+        """The neurons whose sums are made a stage ahead, and their windows at each age.
+
+        Such a neuron reads only inputs. If it clears its latches, its windows depend on the age
+        of its latest hit, which is not known by then, so it has a set for every age. That rules
+        out long stretches, and inverted ones, under which a sum can fall with the age.
+        """
+        inputs, early = set(self.network.inputs), {}
+        for neuron in self.network.neurons:
+            synapses = list(neuron.synapses)
+            if any(synapse.source not in inputs for synapse in synapses):
+                continue
+            if neuron.on_fire == "mask":
+                early[neuron.name] = [synapses]
+            elif neuron.recovery < _MOST_AGES and all(s.stretch == 1 for s in synapses if s.invert):
+                early[neuron.name] = [
+                    [s if s.stretch <= n else s.model_copy(update={"stretch": n}) for s in synapses]
+                    for n in range(1, neuron.recovery + 2)
+                ]
+        return early
+
+    @cached_property
+    def windows(self) -> dict[tuple[str, int], list[int]]:
+        """By input and stretch, the delay of each window that the `early` neurons share."""
+        delays = defaultdict(set)
+        for synapse in (s for ages in self.early.values() for age in ages for s in age):
+            delays[synapse.source, synapse.stretch].add(synapse.delay)
+        return {key: sorted(found) for key, found in delays.items()}
+
+    @cached_property
+    def tapped(self) -> list[str]:
+        """The sources that are read at *fire*: by a gate, or by a neuron that is not `early`."""
+        neurons = self.network.neurons
+        read = {s.source for n in neurons if n.name not in self.early for s in n.synapses}
+        read |= {neuron.gate for neuron in neurons if neuron.gate}
+        return [source for source in self.network.sources if source in read]
 
     def pack(self, state: StageState) -> Rows:
         neurons = zip(self.network.neurons, state["recovering"].tolist(), strict=True)

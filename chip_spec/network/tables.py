@@ -78,6 +78,16 @@ class FoldedSizes:
         return 1 << self.stretch_bits
 
     @property
+    def fine_bits(self) -> int:
+        """The low bits of a lag, by which a history is shifted a stage after the rest."""
+        return min(2, self.delay_bits)
+
+    @property
+    def near_bits(self) -> int:
+        """What is left of a history between those two shifts."""
+        return self.longest_stretch + (1 << self.fine_bits) - 1
+
+    @property
     def history_bits(self) -> int:
         return (1 << self.delay_bits) + self.longest_stretch
 

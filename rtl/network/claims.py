@@ -42,8 +42,8 @@ def watch(monitor: Monitor, core: ParallelCore | FoldedCore) -> None:
 
 def _watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     monitor.drive(core)
-    network, past = core.network, monitor.past
-    inputs, rows = len(network.inputs), core.history.rows
+    network, past = core.plan.network, monitor.past
+    inputs, rows = len(network.inputs), core.histories.history.rows
     forgetting = monitor.trail(core.forget, core.plan.sweep_cycles + 2).any()
 
     # The histories as they stood for the tick whose result is at the output.
@@ -57,7 +57,7 @@ def _watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
 
     watched = []
     for index, (neuron, counter) in enumerate(zip(network.neurons, core.plan.codes, strict=True)):
-        code, own = core.counts[index], rows[inputs + index]
+        code, own = core.neurons.counts[index], rows[inputs + index]
         count = Signal(range(2 * neuron.count_max + 2))
         value, whole = _decoded(counter, code)
         monitor.m.d.comb += count.eq(value)
@@ -80,11 +80,11 @@ def _watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
 
 def _watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
     """One slot, chosen by the solver, with any wiring and any profile."""
-    shape, past = core.shape, monitor.past
-    slot = monitor.any_constant(len(core.counts.write.addr), usual=shape.inputs)
-    monitor.assume((slot >= shape.inputs) & (slot < shape.slots))
-    wiring: Any = struct(shape.wiring)(watch_row(monitor, core.wiring, slot))
-    profile: Any = struct(shape.profile)(watch_row(monitor, core.profiles, wiring.profile))
+    sizes, past = core.plan.sizes, monitor.past
+    slot = monitor.any_constant(len(core.counts.write.addr), usual=sizes.inputs)
+    monitor.assume((slot >= sizes.inputs) & (slot < sizes.slots))
+    wiring: Any = struct(sizes.wiring)(watch_row(monitor, core.wiring, slot))
+    profile: Any = struct(sizes.profile)(watch_row(monitor, core.profiles, wiring.profile))
     count, history = watch_row(monitor, core.counts, slot), watch_row(monitor, core.history, slot)
     watch_row(monitor, core.recovering, slot)
     monitor.drive(core)
@@ -95,11 +95,11 @@ def _watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
         collided = past(ram.write.en & (ram.write.addr == port.addr))
         source = past(Mux(collided, past(ram.write.data), port.data), WRITE_BEHIND)
         taps = source >> lane.lag
-        taps = Cat(taps[k] & (lane.extra >= k) for k in range(shape.longest_stretch))
+        taps = Cat(taps[k] & (lane.extra >= k) for k in range(sizes.longest_stretch))
         windows.append(lane.used & _may_be_active(taps, lane.invert, profile.clears))
     total, before = ones(Cat(windows)), past(count)
     starts = profile.suffices_from
-    enough = Cat((total > k) & (before >= starts[k]) for k in range(shape.synapses)).any()
+    enough = Cat((total > k) & (before >= starts[k]) for k in range(sizes.synapses)).any()
     written = past(ram.write.en & (ram.write.addr == slot))
     neuron = _Watched(
         count=count,
@@ -116,7 +116,7 @@ def _watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
 
 def sweep_progress(monitor: Monitor, core: FoldedCore) -> Progress:
     """One sweep at a time: it is visiting, pausing, or its last slot is on its way out."""
-    sweep, inputs, slots = core.sweep, core.shape.inputs, core.shape.slots
+    sweep, inputs, slots = core.sweep, core.plan.sizes.inputs, core.plan.sizes.slots
     leaving = monitor.trail(sweep.at_last, WRITE_BEHIND + 2, reset=True)
     monitor.lemma(ones(Cat(sweep.visiting, sweep.pausing, leaving)) == sweep.busy)
     monitor.lemma(implies(sweep.visiting, sweep.slot < slots))

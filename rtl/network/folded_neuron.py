@@ -1,84 +1,101 @@
 """The one neuron that the folded core has: stages 4 to 7 of its pipeline."""
 
-from dataclasses import dataclass
+from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.network.tables import FoldedSizes
-from neurochip.rtl.lib.logic import total
-from neurochip.rtl.network.stages import Staged
-
-
-@dataclass(frozen=True)
-class Turn:
-    """What the RAMs hold for the neuron whose turn it is. `sources` are histories at stage 4."""
-
-    wiring: Staged
-    profile: Staged
-    count: Staged
-    recovering: Staged
-    sources: list[Value]
-    learning: Value
-    leaking: Value
+from neurochip.chip_spec.network.folded import FoldedPlan
+from neurochip.rtl.lib.layouts import struct
+from neurochip.rtl.lib.logic import delayed, registered, total
+from neurochip.rtl.network.sources import source_histories
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """O[t+1], N[t+1] and the recovery left, at stage 7."""
+class FoldedNeuron(wiring.Component):
+    """The neuron's equations as a pipeline, with every setting read from a wiring and a profile.
 
-    output: Value
-    count: Value
-    recovering: Value
+    It takes a neuron every clock: its `wiring`, `profile`, `count`, `recovering` and `sources`.
+    Three clocks later, `output` is its O[t+1], `is_output` says whether that is to be reported,
+    and `next_count` and `next_recovering` are its new state. `learning` and `leaking` must hold
+    by then. It keeps nothing, and needs no reset.
+    """
 
+    wiring: Any
+    profile: Any
+    sources: Any
+    count: Signal
+    recovering: Signal
+    learning: Signal
+    leaking: Signal
+    output: Signal
+    is_output: Signal
+    next_count: Signal
+    next_recovering: Signal
 
-def take_turn(m: Module, shape: FoldedSizes, turn: Turn) -> Outcome:
-    """The neuron's equations, with every setting read from its wiring and profile."""
-    profile, count, recovering = turn.profile, turn.count, turn.recovering
+    def __init__(self, plan: FoldedPlan) -> None:
+        self.sizes = sizes = plan.sizes
+        count, recovering = plan.ram("counts").width, plan.ram("recovering").width
+        super().__init__(
+            {"wiring": In(struct(sizes.wiring)), "profile": In(struct(sizes.profile))}
+            | {"sources": In(source_histories(sizes)), "learning": In(1), "leaking": In(1)}
+            | {"count": In(count), "recovering": In(recovering)}
+            | {"next_count": Out(count), "next_recovering": Out(recovering)}
+            | {"output": Out(1), "is_output": Out(1)}
+        )
 
-    # Stage 4: what the count and the recovery allow.
-    starts = profile[4].suffices_from
-    masked = ~profile[4].clears & (recovering[4] == shape.recovery)
-    enough = Cat(0, *((count[4] >= starts[k]) & ~masked for k in range(shape.synapses)))
-    suffices = Staged(m, "suffices", enough, 4)
-    trained = Staged(m, "trained", count[5] >= profile[5].train_at, 5)
-    nearly = Staged(m, "nearly", count[5] + 1 == profile[5].train_at, 5)
-    saturated = Staged(m, "saturated", count[5] == profile[5].count_max, 5)
-    age = ~recovering[4] | ~profile[4].clears.replicate(len(recovering[4]))
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        sizes, stretch, fine = self.sizes, self.sizes.longest_stretch, self.sizes.fine_bits
+        profile, count = self.profile, self.count
 
-    # Stages 4 and 5: the windows.
-    windows = [_window(m, shape, turn, lane, age) for lane in range(shape.synapses)]
-    active = Staged(m, "active", Cat(windows), 5)
-    gate_open: Value = Const(1)
-    if shape.gates:
-        gate = turn.wiring[4].gates[0]
-        gate_open = Staged(m, "gate", turn.sources[-1].bit_select(gate.lag, 1) | ~gate.used, 4)[7]
+        # Stage 4: which sums would suffice, and the coarse shift of each history by its lag.
+        # Recovery counts down from all ones, so its inverse is the age of the latest clearing.
+        masked = ~profile.clears & (self.recovering == sizes.recovery)
+        enough = Cat(0, *((count >= start) & ~masked for start in profile.suffices_from))
+        suffices = delayed(m, enough, 2, "suffices")
+        age = ~self.recovering | ~profile.clears.replicate(len(self.recovering))
+        lanes = []
+        for index, synapse in enumerate(self.wiring.synapses):
+            coarse = self.sources[index] >> synapse.lag[fine:].shift_left(fine)
+            near = registered(m, coarse[: sizes.near_bits], f"near_{index}")
+            reach = _up_to(synapse.extra, stretch) & _up_to(age, stretch)
+            lanes.append((near, registered(m, reach, f"reach_{index}")))
+        gate_open: Value = Const(1)
+        for gate in self.wiring.gates:
+            seen = self.sources[sizes.synapses].bit_select(gate.lag, 1)
+            gate_open = delayed(m, seen | ~gate.used, 3, "gate_open")
 
-    # Stage 6: b.
-    hit = Staged(m, "hit", suffices[6].bit_select(total(active[6]), 1), 6)[7]
+        # Stage 5: the fine shift and the windows a_i, and where the count stands.
+        wired = registered(m, self.wiring, "wiring_at_5")
+        profile, count = registered(m, profile, "profile_at_5"), registered(m, count, "count_at_5")
+        windows = Cat(
+            synapse.used & (((near >> synapse.lag[:fine])[:stretch] & reach).any() ^ synapse.invert)
+            for synapse, (near, reach) in zip(wired.synapses, lanes, strict=True)
+        )
+        active = registered(m, windows, "active")
+        trained = delayed(m, count >= profile.train_at, 2, "trained")
+        nearly = delayed(m, count + 1 == profile.train_at, 2, "nearly")
+        saturated = delayed(m, count == profile.count_max, 2, "saturated")
 
-    # Stage 7: N, l, c and O.
-    counted = hit & turn.learning
-    formed = trained[7] | counted & nearly[7]
-    fires = hit & formed
-    falls = turn.leaking & ~hit & ~trained[7] & count[7].any()
-    fading = recovering[7] - recovering[7].any()
-    return Outcome(
-        output=Mux(profile[7].shows_formed, formed, fires) & gate_open,
-        count=Mux(counted & ~saturated[7], count[7] + 1, Mux(falls, count[7] - 1, count[7])),
-        recovering=Mux(Mux(profile[7].clears, hit, fires), shape.recovery, fading),
-    )
+        # Stage 6: b.
+        hit = registered(m, suffices.bit_select(total(active), 1), "hit")
 
-
-def _window(m: Module, shape: FoldedSizes, turn: Turn, lane: int, age: Value) -> Value:
-    """a_i at stage 5. The history is shifted by the lag in two steps, coarse and fine."""
-    early, late = (turn.wiring[stage].synapses[lane] for stage in (4, 5))
-    fine_bits, stretch = min(2, shape.delay_bits), shape.longest_stretch
-    coarse = turn.sources[lane] >> early.lag[fine_bits:].shift_left(fine_bits)
-    near = Staged(m, f"near_{lane}", coarse[: stretch + (1 << fine_bits) - 1], 4)
-    reach = _up_to(early.extra, stretch) & _up_to(age, stretch)
-    counts = Staged(m, f"reach_{lane}", reach, 4)
-    taps = (near[5] >> late.lag[:fine_bits])[:stretch]
-    return late.used & ((taps & counts[5]).any() ^ late.invert)
+        # Stage 7: N, l, c and O.
+        profile, count = delayed(m, profile, 2, "profile"), delayed(m, count, 2, "count")
+        recovering = delayed(m, self.recovering, 3, "recovering")
+        counted = hit & self.learning
+        formed = trained | counted & nearly
+        fires = hit & formed
+        falls = self.leaking & ~hit & ~trained & count.any()
+        fading = recovering - recovering.any()
+        m.d.comb += [
+            self.output.eq(Mux(profile.shows_formed, formed, fires) & gate_open),
+            self.is_output.eq(delayed(m, wired.is_output, 2, "is_output")),
+            self.next_count.eq(Mux(counted & ~saturated, count + 1, Mux(falls, count - 1, count))),
+            self.next_recovering.eq(Mux(Mux(profile.clears, hit, fires), sizes.recovery, fading)),
+        ]
+        return m
 
 
 def _up_to(last: Value, width: int) -> Value:

@@ -9,10 +9,13 @@ from neurochip.chip_spec.network.tables import FoldedSizes
 
 
 class Sweep(wiring.Component):
-    """Names a `slot` in each clock with `visiting` high, from the clock after it starts.
+    """The sequencer: names every slot in turn, the inputs and then, after a pause, the neurons.
 
-    A sweep that is `wiping` histories or `forgetting` counts starts by itself and is no tick.
-    `finished` says that the last slot has left the pipeline.
+    `start`, while `ready`, begins a tick. From the next clock, `slot` holds whenever `visiting`
+    is high. It is `ready` again once told that the last slot has `finished` the pipeline.
+
+    Reset asks for a sweep that is `wiping` histories, and `forget` for one that is `forgetting`
+    counts. These start by themselves and are no tick.
     """
 
     start: Signal
@@ -26,13 +29,13 @@ class Sweep(wiring.Component):
     wiping: Signal
     forgetting: Signal
 
-    def __init__(self, shape: FoldedSizes) -> None:
-        self._shape = shape
+    def __init__(self, sizes: FoldedSizes) -> None:
+        self._sizes = sizes
         self.busy = Signal()
         self.pausing = Signal(PAUSE)
         flags = "ready", "visiting", "at_input", "at_last", "wiping", "forgetting"
         members = {"start": In(1), "forget": In(1), "finished": In(1)}
-        super().__init__(members | {"slot": Out(range(shape.slots))} | dict.fromkeys(flags, Out(1)))
+        super().__init__(members | {"slot": Out(range(sizes.slots))} | dict.fromkeys(flags, Out(1)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -53,9 +56,9 @@ class Sweep(wiring.Component):
         with m.If(self.forget):
             m.d.sync += forget_due.eq(1)
 
-        last_input = self.visiting & (self.slot == self._shape.inputs - 1)
+        last_input = self.visiting & (self.slot == self._sizes.inputs - 1)
         m.d.sync += pausing.eq(Cat(last_input, pausing))
-        m.d.comb += self.at_last.eq(self.visiting & (self.slot == self._shape.slots - 1))
+        m.d.comb += self.at_last.eq(self.visiting & (self.slot == self._sizes.slots - 1))
         with m.If(self.visiting & ~self.at_last):
             m.d.sync += self.slot.eq(self.slot + 1)
         with m.If(last_input | self.at_last):

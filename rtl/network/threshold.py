@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from amaranth import Cat, Const, Value
 
+from neurochip.chip_spec.network.parallel import SORTED_MAX
 from neurochip.rtl.lib.logic import total
-
-_SORTED_MAX = 8
 
 
 def window(taps: Value, clearings: Value) -> Value:
@@ -27,7 +26,7 @@ def thresholds(active: Sequence[Value], needs: Iterable[int]) -> dict[int, Value
             at_least[need] = Cat(active).all()
         elif need == 1:
             at_least[need] = Cat(active).any()
-        elif len(active) <= _SORTED_MAX:
+        elif len(active) <= SORTED_MAX:
             at_least[need] = _at_least(active, need)
         else:
             summed = total(active) if summed is None else summed

@@ -24,8 +24,7 @@ _PURSUED = 8
 
 def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """The network's own lives. A folded core spends the end of the run on other networks."""
-    network = spec.network
-    assert network is not None
+    network = spec.table(NetworkSpec)
     ticks = default_ticks(network) if ticks is None else ticks
     spare = 0
     if network.architecture == "folded" and not spec.bus:
@@ -39,11 +38,11 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     guests = min(-(-spare // _GUEST_TICKS), _MOST_GUESTS)
     for number in range(guests):
         guest = random_like(spec, rng)
-        assert guest.network is not None
+        film = _Film(guest.table(NetworkSpec), rng, plain=True)
         yield Control.FORGET
         yield Control.RESET
         yield guest
-        for words in _Film(guest.network, rng, plain=True).batches((spare + number) // guests):  # noqa: UP028
+        for words in film.batches((spare + number) // guests):  # noqa: UP028
             yield words  # With `yield from`, the results would be sent on to the film.
     return coverage
 

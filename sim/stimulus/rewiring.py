@@ -13,17 +13,17 @@ _LONGEST_COUNT = 31  # A short run gets no further.
 
 def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
     """A network that fills the same core, and uses every field of its tables."""
-    assert spec.network is not None
-    shape, inputs = FoldedSizes.of(spec.network), [f"x{i}" for i in range(len(spec.network.inputs))]
-    names = [f"n{i}" for i in range(shape.neurons)]
+    sizes = FoldedSizes.of(spec.table(NetworkSpec))
+    inputs = [f"x{i}" for i in range(sizes.inputs)]
+    names = [f"n{i}" for i in range(sizes.neurons)]
     room = {
-        "synapses": shape.synapses,
-        "delay": (1 << shape.delay_bits) - 1,
-        "stretch": shape.longest_stretch,
-        "count": (1 << shape.count_bits) - 1,
-        "profiles": 1 << shape.profile_bits,
-        "leak_period": min((1 << shape.leak_bits) - 1, MAX_LEAK_PERIOD),
-        "gates": shape.gates,
+        "synapses": sizes.synapses,
+        "delay": (1 << sizes.delay_bits) - 1,
+        "stretch": sizes.longest_stretch,
+        "count": (1 << sizes.count_bits) - 1,
+        "profiles": 1 << sizes.profile_bits,
+        "leak_period": min((1 << sizes.leak_bits) - 1, MAX_LEAK_PERIOD),
+        "gates": sizes.gates,
     }
 
     def up_to(most: int, least: int = 0) -> int:
@@ -41,7 +41,7 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
         return pool[rng.integers(len(pool))]
 
     def profile() -> dict[str, Any]:
-        most, top = up_to(shape.synapses, 1), min(room["count"], _LONGEST_COUNT)
+        most, top = up_to(sizes.synapses, 1), min(room["count"], _LONGEST_COUNT)
         if rng.random() < 0.5:  # Trained at once, so that every window shows.
             most, top = 1, up_to(1)
         need = np.sort(rng.integers(1, most + 1, up_to(top) + 1))[::-1]
@@ -61,10 +61,10 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
 
     def neuron(index: int, settings: dict[str, Any]) -> dict[str, Any]:
         """Often one synapse is left to decide, while the others are seldom active."""
-        count = max(settings["need"][0], edge_or_any(shape.synapses), edge_or_any(shape.synapses))
+        count = max(settings["need"][0], edge_or_any(sizes.synapses), edge_or_any(sizes.synapses))
         probe = up_to(count - 1) if settings["need"][-1] == 1 and rng.random() < 0.7 else None
         synapses = [synapse(index, probe not in (None, lane)) for lane in range(count)]
-        gate = source(index) if shape.gates and rng.random() < 0.25 else None
+        gate = source(index) if sizes.gates and rng.random() < 0.25 else None
         return {"name": names[index], "gate": gate, "synapses": synapses} | settings
 
     profiles = [profile() for _ in range(room["profiles"])]

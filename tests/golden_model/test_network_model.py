@@ -6,14 +6,16 @@ from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.network import Spikes
 from tests.generators.networks import random_network
 from tests.generators.samples import network
-from tests.golden_model.equations import transcribe
 
 
 def spike_ticks(spec, pulses, ticks=40):
     x = np.zeros((ticks, len(pulses)), int)
     for column, times in enumerate(pulses):
         x[times, column] = 1
-    return (neurochip.open(spec).run(x).events()[0] + 1).tolist()
+    spikes = neurochip.open(spec).run(x)
+    by_reference = model_of(spec, part="reference").process({"pulses": x, "learn": [1] * ticks})
+    np.testing.assert_array_equal(spikes, by_reference["spikes"])
+    return (spikes.events()[0] + 1).tolist()
 
 
 @pytest.mark.parametrize(("on_fire", "ticks"), [("mask", [4, 13, 15, 23, 25]), ("clear", [13, 23])])
@@ -36,19 +38,28 @@ def test_a_leak_keeps_rare_events_from_forming_an_image():
 
 
 @pytest.mark.parametrize("seed", range(120))
-def test_the_model_follows_the_equations_across_calls_and_restores(seed):
+def test_the_model_follows_the_reference_in_results_and_state(seed):
     rng = np.random.default_rng(seed)
     spec = random_network(rng, "parallel")
-    x = rng.random((200, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
-    learn = rng.random(200) < 0.8
-    model, parts = model_of(spec), []
-    for ticks in np.split(np.arange(200), np.sort(rng.integers(201, size=3))):
-        parts.append(model.process({"pulses": x[ticks], "learn": learn[ticks]})["spikes"])
-        state, model = model.state(), model_of(spec)
-        model.restore(state)
-    spikes, counts = transcribe(spec.network, x, learn)
-    np.testing.assert_array_equal(np.vstack([np.asarray(part) for part in parts]), spikes)
-    assert model.counts.tolist() == counts
+    x = rng.random((300, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
+    learn = rng.random(300) < 0.8
+    model, reference = model_of(spec), model_of(spec, part="reference")
+    for ticks in np.split(np.arange(300), np.sort(rng.integers(301, size=3))):
+        words = {"pulses": x[ticks], "learn": learn[ticks]}
+        spikes = np.asarray(model.process(words)["spikes"])
+        np.testing.assert_array_equal(spikes, reference.process(words)["spikes"], strict=True)
+        state = reference.state()
+        for name, array in model.state()["network"].items():
+            np.testing.assert_array_equal(array, state["network"][name], name, strict=True)
+
+        # One at a time is made anew, so that the other shows whatever the state leaves out.
+        if (step := rng.choice(["model", "model", "reference", "reset", "forget"])) == "model":
+            model = model_of(spec, state)
+        elif step == "reference":
+            reference = model_of(spec, state, "reference")
+        else:
+            getattr(model, step)()
+            getattr(reference, step)()
 
 
 def test_a_sigmoid_becomes_its_table():

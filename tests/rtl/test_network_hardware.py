@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import neurochip
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.cores import core_of
 from neurochip.toolchain.export import export_core
 from neurochip.toolchain.verilog import to_rtlil
@@ -62,7 +63,7 @@ def test_folded_networks_of_one_shape_differ_only_in_their_tables():
 
 
 def test_a_folded_core_takes_a_neuron_a_clock():
-    assert core_of(layer(4000, architecture="folded", feedback=0.5)).clocks_per_tick <= 4100
+    assert ChipPlan(layer(4000, architecture="folded", feedback=0.5)).clocks_per_tick <= 4100
 
 
 def test_a_state_moves_between_architectures(tmp_path):

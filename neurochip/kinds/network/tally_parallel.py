@@ -1,66 +1,35 @@
 """The parts of `rtl/network/parallel.py`. Like synthesis, it counts equal logic only once."""
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
-from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.neuron import Neuron, Synapse
+from neurochip.chip_spec.network.parallel import (
+    FLUSH_CYCLES,
+    INPUTS_A_REGION,
+    NEURONS_A_REGION,
+    SORTED_MAX,
+    CountCode,
+    ParallelPlan,
+)
 from neurochip.chip_spec.network.spec import NetworkSpec
-from neurochip.flow.quick.tally import Tally, gate_luts, groups, levels
-
-_NEURONS_A_REGION, _INPUTS_A_REGION = 16, 4
-_ONE_LAP_MAX, _THERMOMETER_MAX = 8, 14
-_MOST_AGES, _SORTED_MAX, _FLUSH_CYCLES = 4, 8, 3
+from neurochip.chip_spec.words import levels
+from neurochip.flow.quick.tally import Tally, gate_luts, groups
 
 
-class _Counter(NamedTuple):
-    width: int
-    binary: bool
-    leaks: bool
-    two_laps: bool = False
-
-    @classmethod
-    def of(cls, neuron: Neuron, network: NetworkSpec, access: bool) -> "_Counter":
-        top, leaks = neuron.count_max, network.leak_period > 0 and neuron.train_at > 1
-        binary = leaks or top > _THERMOMETER_MAX
-        read = top if access else max(neuron.train_at, neuron.need.index(neuron.need[-1]))
-        if read and not binary and top > _ONE_LAP_MAX:
-            return cls(groups(top, 2) + 1, binary, leaks, two_laps=True)
-        return cls(top.bit_length() if binary and read else read, binary, leaks)
-
-    def compared(self, count: int) -> int:
-        """How many bits say whether it has reached `count`."""
-        if count <= 0:
-            return 0
-        return self.width - levels(count & -count) if self.binary else 1 + self.two_laps
-
-
-def count_parallel(tally: Tally, network: NetworkSpec, *, access: bool) -> None:
-    """Without `access` from a state port, whatever no output depends on is trimmed."""
-    inputs = len(network.inputs)
-    tally.latency_cycles = 4
-    tally.word_bits, tally.result_bits = inputs + 1, len(network.output_names)
-    taps = sum(synapse.stretch for neuron in network.neurons for synapse in neuron.synapses)
-    tally.near_limits |= len(network.neurons) > 8192 or taps > 500_000
-
-    declared = dict(zip(network.sources, network.history_depths, strict=True))
-    declared |= {name: max(declared[name], 1) for name in network.output_names}
-    neurons = list(network.neurons) if access else _behind_outputs(network)
-    logic = _Logic(tally, network)
+def count_parallel(tally: Tally, plan: ParallelPlan) -> None:
+    """Without a state port, whatever no output depends on is trimmed."""
+    network, logic = plan.network, _Logic(tally, plan)
+    neurons = network.neurons if tally.access else _behind_outputs(network)
     for neuron in neurons:
         if neuron.gate:
             logic.read_late(neuron.gate, 0, 1)
-    neurons = [neuron for neuron in neurons if access or not _always_on(neuron)]
-    counters = [_Counter.of(neuron, network, access) for neuron in neurons]
-    for neuron, counter in zip(neurons, counters, strict=True):
-        logic.neuron(neuron, counter, declared[neuron.name])
+    widths = [logic.neuron(n) for n in neurons if tally.access or not _always_on(n)]
 
-    depths = declared if access else logic.depths
-    leak = levels(network.leak_period)
-    for widths in [*depths.values()], [c.width for c in counters], [n.recovery for n in neurons]:
-        tally.registers("parallel.state", widths)
-    tally.registers("parallel.state", [leak])
+    history = plan.registers("history").bits if tally.access else sum(logic.depths.values())
+    leak = plan.registers("leak_phase").bits
+    tally.add("parallel.state", flip_flops=history + sum(widths) + leak)
     tally.add("parallel.leak", 1.8 * leak + 2 * (leak > 0))
-    _count_control(tally, network, logic.depths, counters)
+    _count_control(tally, plan, logic.depths, widths)
 
 
 def _behind_outputs(network: NetworkSpec) -> list[Neuron]:
@@ -78,18 +47,23 @@ def _always_on(neuron: Neuron) -> bool:
     return neuron.output == "formed" and not neuron.train_at
 
 
+def _compared(code: CountCode, count: int) -> int:
+    """How many bits of a code say whether it has reached `count`."""
+    if count <= 0:
+        return 0
+    return code.width - levels(count & -count) if code.binary else 1 + code.two_laps
+
+
 def _count_control(
-    tally: Tally, network: NetworkSpec, depths: dict[str, int], counters: list[_Counter]
+    tally: Tally, plan: ParallelPlan, depths: dict[str, int], count_widths: list[int]
 ) -> None:
     """Each region that needs a control signal has its own copy of it."""
+    network, forgetting, counting = plan.network, plan.sweep_cycles, any(count_widths)
     read = [index for index, name in enumerate(network.inputs) if name in depths]
     shifted = [index for index in read if depths[network.inputs[index]]]
-    entries = len({index // _INPUTS_A_REGION for index in [*shifted, len(network.inputs) - 1]})
-    regions = groups(len(counters) or 1, _NEURONS_A_REGION)
-    counting = any(counter.width for counter in counters)
+    entries = len({index // INPUTS_A_REGION for index in [*shifted, len(network.inputs) - 1]})
+    regions = groups(len(count_widths) or 1, NEURONS_A_REGION)
     copies = regions * (4 + (network.leak_period > 0))
-    tops = (_Counter.of(neuron, network, access=True) for neuron in network.neurons)
-    forgetting = max(1, *(1 if counter.binary else counter.width for counter in tops))
     held = 6 + len(read) + copies + 2 * entries + forgetting
     tally.add("parallel.control", 7 + counting, held)
     tally.add("parallel.regions", regions * counting + (forgetting - 1) * (tally.family == "ecp5"))
@@ -98,9 +72,9 @@ def _count_control(
 class _Logic:
     """Adds neurons to a tally, remembering what they can share."""
 
-    def __init__(self, tally: Tally, network: NetworkSpec) -> None:
-        self._tally, self._inputs = tally, set(network.inputs)
-        self.depths = dict.fromkeys(network.output_names, 1)
+    def __init__(self, tally: Tally, plan: ParallelPlan) -> None:
+        self._tally, self._plan, self._inputs = tally, plan, set(plan.network.inputs)
+        self.depths = dict.fromkeys(plan.network.output_names, 1)
         """How many bits of each source's history are read."""
         self._built: set[Hashable] = set()
 
@@ -109,26 +83,31 @@ class _Logic:
             self._built.add(key)
             self._tally.add(part, luts, flip_flops)
 
-    def neuron(self, neuron: Neuron, counter: _Counter, depth: int) -> None:
-        clears, synapses = neuron.on_fire == "clear", neuron.synapses
-        ages = neuron.recovery + 1 if clears else 1
-        inverts = clears and any(s.invert and s.stretch > 1 for s in synapses)
-        needs = list(dict.fromkeys(neuron.need))
-        if ages > _MOST_AGES or inverts or any(s.source not in self._inputs for s in synapses):
-            signals = self._late_sums(neuron, needs)
+    def neuron(self, neuron: Neuron) -> int:
+        """Returns how many bits of its count synthesis keeps."""
+        plan, needs = self._plan, list(dict.fromkeys(neuron.need))
+        source = plan.network.source_index[neuron.name]
+        code, depth = (
+            plan.codes[source - len(self._inputs)],
+            plan.registers("history").widths[source],
+        )
+        if ages := plan.early.get(neuron.name):
+            self._early_sums(ages, needs)
+            signals = len(needs) * (2 * len(ages) - 1)
         else:
-            self._early_sums(neuron, needs, ages)
-            signals = len(needs) * (2 * ages - 1)
-        opening = sum(counter.compared(neuron.need.index(need)) for need in needs)
-        self._fire(neuron, counter, depth, signals + opening + (not clears))
+            signals = self._late_sums(neuron, needs)
+        signals += sum(_compared(code, neuron.need.index(need)) for need in needs)
 
-    def _early_sums(self, neuron: Neuron, needs: list[int], ages: int) -> None:
-        for age in range(ages):
-            limit = age + 1 if neuron.on_fire == "clear" else None
-            windows = sorted(
-                (s.source, s.delay, min(s.stretch, limit or s.stretch), s.invert)
-                for s in neuron.synapses
-            )
+        # A thermometer of one lap loses the bits above the last that is read.
+        read = max(neuron.train_at, neuron.need.index(needs[-1]))
+        whole = self._tally.access or (read and (code.binary or code.two_laps))
+        width = code.width if whole else read
+        self._fire(neuron, code, width > 0, depth, signals + (neuron.on_fire == "mask"))
+        return width
+
+    def _early_sums(self, ages: list[list[Synapse]], needs: list[int]) -> None:
+        for synapses in ages:
+            windows = sorted((s.source, s.delay, s.stretch, s.invert) for s in synapses)
             for source, delay, stretch, _ in windows:
                 self.depths[source] = max(self.depths.get(source, 0), delay + stretch - 1)
                 self._once((source, delay, stretch), "parallel.windows", gate_luts(stretch), 1)
@@ -163,38 +142,40 @@ class _Logic:
         for place in range(delay, delay + stretch) if source in self._inputs else ():
             self._once((source, place + 1, 1), "parallel.windows", 0, 1)
 
-    def _fire(self, neuron: Neuron, counter: _Counter, depth: int, signals: int) -> None:
+    def _fire(
+        self, neuron: Neuron, code: CountCode, counts: bool, depth: int, signals: int
+    ) -> None:
         """`signals` decide the hit. A few, or any with one use, go straight to where it is used."""
         add, recovery = self._tally.add, neuron.recovery
-        flushed = recovery <= _FLUSH_CYCLES
+        flushed = recovery <= FLUSH_CYCLES
         # A recovery that takes in what the history does, and resets alike, is the same register.
         plain = neuron.gate is None and neuron.output == "spike"
         alike = plain and (neuron.on_fire == "mask" or not neuron.train_at)
-        merged = min(recovery, depth) if alike and flushed == (depth <= _FLUSH_CYCLES) else 0
-        add("parallel.state", flip_flops=-merged)
+        merged = min(recovery, depth) if alike and flushed == (depth <= FLUSH_CYCLES) else 0
+        add("parallel.state", flip_flops=recovery - merged)
 
         apart = recovery > 0 and not merged
-        if signals > 2 and (counter.width or apart):
+        if signals > 2 and (counts or apart):
             add("parallel.hits", gate_luts(min(signals, 10)))
             add("parallel.wide_hits", 0.7 * gate_luts(signals - 9))
             signals = 1
         if apart and flushed:
             add("parallel.recoveries", 1)
         if depth:
-            trained = 2 + counter.compared(neuron.train_at - 1) if neuron.train_at else 0
-            others = (neuron.gate is not None) + (depth <= _FLUSH_CYCLES)
+            trained = 2 + _compared(code, neuron.train_at - 1) if neuron.train_at else 0
+            others = (neuron.gate is not None) + (depth <= FLUSH_CYCLES)
             add("parallel.outputs", gate_luts(signals + trained + others))
-        if counter.width:
-            self._count(neuron, counter, signals)
+        if counts:
+            self._count(neuron, code, signals)
 
-    def _count(self, neuron: Neuron, counter: _Counter, hit: int) -> None:
+    def _count(self, neuron: Neuron, code: CountCode, hit: int) -> None:
         add = self._tally.add
-        if not counter.binary:
-            return add("parallel.thermometers", 1 + 2 * counter.two_laps)
-        flips = sum(max(gate_luts(bit + 1 + counter.leaks), 1) for bit in range(counter.width))
-        rising = gate_luts(hit + 2 + counter.compared(neuron.count_max))
-        falling = counter.leaks * gate_luts(2 * counter.width + 1)
-        kind = "short" if counter.width <= 3 else "leaking" if counter.leaks else "binary"
+        if not code.binary:
+            return add("parallel.thermometers", 1 + 2 * code.two_laps)
+        flips = sum(max(gate_luts(bit + 1 + code.leaks), 1) for bit in range(code.width))
+        rising = gate_luts(hit + 2 + _compared(code, neuron.count_max))
+        falling = code.leaks * gate_luts(2 * code.width + 1)
+        kind = "short" if code.width <= 3 else "leaking" if code.leaks else "binary"
         return add(f"parallel.{kind}_counts", flips + rising + falling)
 
 
@@ -207,7 +188,7 @@ def _thresholds(windows: int, distinct: int, needs: list[int]) -> Iterator[tuple
         if side == 1 or distinct <= 4:
             yield "gates", gate_luts(distinct)
             continue
-        if windows > _SORTED_MAX:
+        if windows > SORTED_MAX:
             yield "adders", 1 + 1.7 * windows * first
         else:
             yield ("thresholds", luts) if first else ("more_thresholds", 0.6 * luts)

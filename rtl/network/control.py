@@ -1,0 +1,107 @@
+"""The control signals of the parallel network."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, ResetSignal, Signal, Value
+from amaranth.lib import data
+from amaranth.lib.wiring import In, Out
+
+from neurochip.chip_spec.network.parallel import (
+    FLUSH_CYCLES,
+    INPUTS_A_REGION,
+    NEURONS_A_REGION,
+    ParallelPlan,
+)
+from neurochip.rtl.lib.block import Block
+from neurochip.rtl.lib.fanout import delayed_copy
+from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.network.leak import LeakTimer
+
+# `learning` and `leaking` are high only for a tick, `shifting` also while resetting.
+_SHIFT = data.StructLayout({"shifting": 1, "resetting": 1})
+_FIRE = data.StructLayout(
+    dict.fromkeys(["shifting", "resetting", "learning", "leaking", "forgetting"], 1)
+)
+
+
+def at_shift(plan: ParallelPlan) -> data.ArrayLayout:
+    """The control signals at *shift*, for each region of inputs."""
+    return data.ArrayLayout(_SHIFT, -(-len(plan.network.inputs) // INPUTS_A_REGION))
+
+
+def at_fire(plan: ParallelPlan) -> data.ArrayLayout:
+    """The control signals at *fire*, for each region of neurons."""
+    return data.ArrayLayout(_FIRE, -(-len(plan.network.neurons) // NEURONS_A_REGION))
+
+
+def shifted(register: Signal, bit: Value, tick: data.View, *, flush: bool = True) -> Value:
+    """The next value of a shift register that takes `bit` at a tick.
+
+    A short one at *fire* is reset by shifting zeros in; see `counted` for why.
+    """
+    if flush and len(register) <= FLUSH_CYCLES:
+        return Mux(tick.shifting, Cat(bit & ~tick.resetting, register[:-1]), register)
+    return Mux(tick.resetting, 0, Mux(tick.shifting, Cat(bit, register[:-1]), register))
+
+
+class Control(Block):
+    """Follows each tick down the pipeline, and gives every region its own control signals.
+
+    A word that is `valid` while `ready` shows on `entering` a clock later, on `firing` after
+    three, and on `done` after four. Reset and `forget` travel the same way, a clock late.
+    `ready` is low only for the plan's `sweep_cycles` after `forget`.
+    """
+
+    valid: Signal
+    learn: Signal
+    forget: Signal
+    ready: Signal
+    idle: Signal
+    done: Signal
+    entering: Any
+    firing: Any
+
+    def __init__(self, plan: ParallelPlan) -> None:
+        super().__init__(
+            dict.fromkeys(["valid", "learn", "forget"], In(1))
+            | dict.fromkeys(["ready", "idle", "done"], Out(1))
+            | {"entering": Out(at_shift(plan)), "firing": Out(at_fire(plan))}
+        )
+        self.plan, self.leak = plan, self.add("leak", LeakTimer(plan))
+
+    def build(self, m: Module) -> None:
+        # `forget` is held for as long as the counters take to empty.
+        forgetting = Signal(self.plan.sweep_cycles, reset_less=True)
+        m.d.sync += forgetting.eq(Mux(self.forget, -1, forgetting >> 1))
+        m.d.comb += self.ready.eq(~forgetting[0])
+
+        # *Take*.
+        offer = Cat(self.valid & self.ready, ResetSignal())
+        copies = [delayed_copy(m, offer, f"shift_{n}") for n in range(len(self.entering))]
+        m.d.comb += self.entering.eq(Cat(copies))
+        entering, learn = _SHIFT(copies[-1]), registered(m, self.learn, "taken_learn")
+
+        # *Shift*.
+        tick = entering.shifting & ~entering.resetting
+        ticks = Signal(3)  # At *sum*, at *fire*, and at the output.
+        resets = Signal(FLUSH_CYCLES - 1, reset_less=True)
+        summing: Any = Signal(_FIRE)
+        m.d.sync += [ticks.eq(Cat(tick, ticks)), resets.eq(Cat(ResetSignal(), resets))]
+        m.d.sync += summing.learning.eq(tick & learn)
+        if period := self.plan.network.leak_period:
+            m.d.comb += [self.leak.learning.eq(tick & learn), self.leak.last_phase.eq(period - 1)]
+            m.d.sync += summing.leaking.eq(self.leak.due)
+
+        # *Sum*. A reset is drawn out, so that it flushes the short registers.
+        m.d.comb += [
+            summing.resetting.eq(ResetSignal() | resets.any()),
+            summing.shifting.eq(ticks[0] | summing.resetting),
+            summing.forgetting.eq(forgetting[0]),
+        ]
+        copies = [delayed_copy(m, summing.as_value(), f"fire_{n}") for n in range(len(self.firing))]
+        m.d.comb += self.firing.eq(Cat(copies))
+
+        # *Fire*.
+        firing = _FIRE(copies[-1])
+        busy = entering.shifting | ticks[0] | firing.shifting | firing.forgetting
+        m.d.comb += [self.idle.eq(self.ready & ~busy), self.done.eq(ticks[-1])]

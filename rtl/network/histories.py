@@ -1,0 +1,91 @@
+"""The shift registers of the parallel network, which all the synapses on a source share."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from neurochip.chip_spec.network.parallel import INPUTS_A_REGION, NEURONS_A_REGION, ParallelPlan
+from neurochip.rtl.lib.block import Block
+from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.network.control import at_fire, at_shift, shifted
+
+
+def windows_port(plan: ParallelPlan, source: str, stretch: int) -> str:
+    """An input's windows of one stretch at *sum*: a bit for each delay in `plan.windows`."""
+    return f"windows_{plan.network.source_index[source]}_stretch_{stretch}"
+
+
+def taps_port(plan: ParallelPlan, source: str) -> str:
+    """A source's history as the tick at *fire* sees it, newest first."""
+    return f"taps_{plan.network.source_index[source]}"
+
+
+def readings(plan: ParallelPlan) -> wiring.Signature:
+    """All that the neurons read of the histories."""
+    depths = dict(zip(plan.network.sources, plan.registers("history").widths, strict=True))
+    return wiring.Signature(
+        {windows_port(plan, *key): Out(len(delays)) for key, delays in plan.windows.items()}
+        | {taps_port(plan, source): Out(depths[source]) for source in plan.tapped}
+    )
+
+
+class Histories(Block):
+    """A shift register for every input and neuron, and the windows on the inputs.
+
+    `pulses` are those of the word being taken, and `outputs` the neurons' O[t+1] at *fire*.
+    `read` has the windows two clocks after the word, and the taps after three. `spikes` shows the
+    network's outputs after four. The histories are reset through `entering` and `firing`.
+    """
+
+    pulses: Signal
+    outputs: Signal
+    entering: Any
+    firing: Any
+    read: Any
+    spikes: Signal
+
+    def __init__(self, plan: ParallelPlan) -> None:
+        super().__init__(
+            {
+                "pulses": In(len(plan.network.inputs)),
+                "outputs": In(len(plan.network.neurons)),
+                "entering": In(at_shift(plan)),
+                "firing": In(at_fire(plan)),
+                "read": Out(readings(plan)),
+                "spikes": Out(len(plan.network.output_names)),
+            }
+        )
+        self.plan, self.history = plan, self.add_registers(plan.registers("history"))
+
+    def build(self, m: Module) -> None:
+        plan, network, rows = self.plan, self.plan.network, self.history.rows
+        inputs, place = len(network.inputs), network.source_index
+
+        # *Shift*: the pulses enter, and each window is made from what its history will then hold.
+        taken, entering = registered(m, self.pulses, "taken_pulses"), list(self.entering)
+        for index, row in enumerate(rows[:inputs]):
+            if len(row):
+                tick = entering[index // INPUTS_A_REGION]
+                m.d.sync += row.eq(shifted(row, taken[index], tick, flush=False))
+        for (source, stretch), delays in plan.windows.items():
+            name = windows_port(plan, source, stretch)
+            coming = Cat(taken[place[source]], rows[place[source]])
+            windows = Cat(coming[delay : delay + stretch].any() for delay in delays)
+            m.d.comb += getattr(self.read, name).eq(registered(m, windows, f"{name}_at_sum"))
+
+        # *Sum*: an input is copied for *fire*, by when the next tick may have been shifted in.
+        # Synthesis keeps only the bits that are read.
+        for source in plan.tapped:
+            name, row = taps_port(plan, source), rows[place[source]]
+            taps = registered(m, row, f"{name}_at_fire") if place[source] < inputs else row
+            m.d.comb += getattr(self.read, name).eq(taps)
+
+        # *Fire*: the neurons' outputs enter.
+        firing = list(self.firing)
+        for index, row in enumerate(rows[inputs:]):
+            if len(row):
+                tick = firing[index // NEURONS_A_REGION]
+                m.d.sync += row.eq(shifted(row, self.outputs[index], tick))
+        m.d.comb += self.spikes.eq(Cat(rows[place[name]][0] for name in network.output_names))

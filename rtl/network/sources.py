@@ -1,0 +1,55 @@
+"""How the folded core reads the histories behind a neuron's synapses."""
+
+from typing import Any
+
+from amaranth import Module, Mux
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from neurochip.chip_spec.network.folded import FoldedPlan
+from neurochip.chip_spec.network.tables import FoldedSizes
+from neurochip.rtl.lib.layouts import struct
+from neurochip.rtl.lib.logic import delayed, registered
+from neurochip.rtl.lib.storage import read_port, write_port
+
+
+def source_histories(sizes: FoldedSizes) -> data.ArrayLayout:
+    """The history behind each synapse, and last the gate's."""
+    return data.ArrayLayout(sizes.history_bits, sizes.synapses + sizes.gates)
+
+
+class SourceReader(wiring.Component):
+    """Reads the history of every source that a neuron's `wiring` names, all in one clock.
+
+    `sources` follows two clocks later, for a new neuron every clock. Each of `reads` goes to a
+    port of the history RAM, and `write` watches that RAM's write port: a row that is being
+    written in the very clock of the read comes from there. It needs no reset.
+    """
+
+    wiring: Any
+    reads: Any
+    write: Any
+    sources: Any
+
+    def __init__(self, plan: FoldedPlan) -> None:
+        ram, sources = plan.ram("history"), source_histories(plan.sizes)
+        super().__init__(
+            {
+                "wiring": In(struct(plan.sizes.wiring)),
+                "reads": Out(read_port(ram)).array(sources.length),
+                "write": In(write_port(ram)),
+                "sources": Out(sources),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        written = delayed(m, self.write.data, 2, "written")
+        lanes = [*self.wiring.synapses, *self.wiring.gates]
+        for index, (lane, port) in enumerate(zip(lanes, self.reads, strict=True)):
+            collides = self.write.en & (self.write.addr == lane.source)
+            collided = delayed(m, collides, 2, f"lane_{index}_collided")
+            stored = registered(m, port.data, f"lane_{index}_stored")
+            m.d.comb += port.addr.eq(lane.source)
+            m.d.comb += self.sources[index].eq(Mux(collided, written, stored))
+        return m
