@@ -44,6 +44,7 @@ def _watch_parallel(monitor: Monitor, core: ParallelCore) -> None:
     monitor.drive(core)
     network, past = core.plan.network, monitor.past
     inputs, rows = len(network.inputs), core.histories.history.rows
+    monitor.start_anywhere(*rows, *core.neurons.counts.rows, *core.neurons.recovering.rows)
     forgetting = monitor.trail(core.forget, core.plan.sweep_cycles + 2).any()
 
     # The histories as they stood for the tick whose result is at the output.

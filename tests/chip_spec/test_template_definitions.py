@@ -1,5 +1,7 @@
 """Each template against its definition in docs/templates.md, on random films."""
 
+import json
+import zipfile
 from itertools import combinations, product
 from pathlib import Path
 
@@ -181,8 +183,8 @@ def test_successions_saved_in_format_1_keep_their_counts_and_their_pulses_in_fli
     unbroken = neurochip.open(spec)
     unbroken.run(film)
     migrated = state_file.load_state(RELEASED / "successions.npz", spec)
-    for name, array in unbroken.engine.state().items():
-        assert np.array_equal(migrated[name], array), name
+    for name, array in unbroken.engine.state()["network"].items():
+        assert np.array_equal(migrated["network"][name], array), name
     rows, columns = neurochip.open(spec, state=migrated).run(np.eye(4, dtype=int)[2:]).events()
     fired = {(row, spec.network.output_names[c]) for row, c in zip(rows, columns, strict=True)}
     assert {(0, "short"), (1, "long"), (1, "slow"), (0, "masked")} <= fired
@@ -197,11 +199,13 @@ def test_a_window_that_was_open_in_format_1_closes_on_time(over, cut, tmp_path, 
     film[0, 0] = film[1, 1] = film[cut:, 2] = 1
     with monkeypatch.context() as released:
         released.setattr(Succession, "keeps_windows", False)
-        released.setattr(state_file, "FORMAT_VERSION", 1)
-        chip = neurochip.open(neurochip.parse(table))
-        chip.run(film[:cut])
-        chip.save(tmp_path / "state")
-    chip = neurochip.open(neurochip.parse(table), state=tmp_path / "state")
+        old = neurochip.parse(table)
+    chip = neurochip.open(old)
+    chip.run(film[:cut])
+    np.savez(path := tmp_path / "state.npz", **chip.engine.state()["network"])  # Flat names.
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("neurochip.json", json.dumps({"format": 1, "spec": old.memory_key()}))
+    chip = neurochip.open(neurochip.parse(table), state=path)
     rows, _ = chip.run(film[cut:]).events()
     assert (rows + cut).tolist() == list(range(cut, len(over) + 4))
 
