@@ -61,6 +61,7 @@ class AutomatonSpec(StageSpec):
         chip="neurochip.kinds.automaton.chip:AutomatonChip",
     )
     wiring_only: ClassVar[set[str]] = {"normalize", "false_alarms", "ram", "lanes"}
+    from_files: ClassVar[tuple[str, ...]] = ("alphabet",)
 
     normalize: StrictBool = False
     boundaries: StrictBool = False

@@ -19,6 +19,10 @@ class AutomatonReference:
     of d ticks ago.
     """
 
+    random: int
+    age_phase: int
+    age_row: int
+
     def __init__(self, stage: Stage[AutomatonSpec]) -> None:
         self.spec, self.random_start = stage.table, stage.random_start
         self.symbols = range(self.spec.columns)  # With boundaries, the last one is the mark.

@@ -30,6 +30,7 @@ def watch(monitor: Monitor, core: AutomatonCore) -> None:
             for word, when in (ram.read.data, Const(1)), (row, monitor.first_clock):
                 weight = word.word_select(lane, automaton.weight_bits)
                 monitor.assume(implies(when, weight <= automaton.weight_max))
+    monitor.start_anywhere(*core.line.history.rows)
     for entry in core.line.history.rows:  # Any history that a word can leave.
         monitor.assume(implies(monitor.first_clock, _legal(core, entry)))
     step = core.sequencer.step

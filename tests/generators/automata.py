@@ -1,17 +1,16 @@
 """Seeded random automata that hardware can build, for property tests and long runs."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 import neurochip
+from tests.generators.choices import pick_with
 
 
 def random_automaton(rng: np.random.Generator) -> neurochip.Spec:
     """Any mix of settings, with sizes of 1, sizes that are no power of two, and long delays."""
-
-    def pick(*choices: Any) -> Any:
-        return choices[rng.integers(len(choices))]
+    pick = partial(pick_with, rng)
 
     def tap() -> dict[str, int]:
         hashed = {"span": pick(1, 2, 3, 5, 12), "rows": pick(2, 7, 16, 50, 64, 512)}

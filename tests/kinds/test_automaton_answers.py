@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import neurochip
-from neurochip.chip_spec.automaton import alphabet
+from neurochip.chip_spec import text as reader
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.kinds.automaton import corpus
 from tests.generators.automaton_cases import spec_of
@@ -30,8 +30,8 @@ def random_lines(seed, count):
 
 @pytest.mark.parametrize("size", [3, 1 << 18])
 def test_every_line_gets_a_verdict_whatever_normalize_leaves_of_it(tmp_path, monkeypatch, size):
-    monkeypatch.setattr(alphabet, "_PIECE_LENGTH", size)
-    monkeypatch.setattr(alphabet, "MAX_TOKEN_LENGTH", 1)
+    monkeypatch.setattr(reader, "_PIECE_LENGTH", size)
+    monkeypatch.setattr(reader, "MAX_TOKEN_LENGTH", 1)
     chip = chip_of(**LETTERS, boundaries=True)
     chip.learn_all(["disk ok", "link ok"])
     (path := tmp_path / "suspect").write_text("\n".join(SUSPECT), encoding="utf-8")
@@ -110,7 +110,7 @@ def test_what_is_not_text_is_named(tmp_path, content, message):
 
 def test_a_pipe_too_long_to_keep_in_memory_is_learned_as_a_file_is(tmp_path, monkeypatch):
     monkeypatch.setattr(corpus, "_KEPT_SYMBOLS", 10)
-    monkeypatch.setattr(alphabet, "_PIECE_LENGTH", 2000)
+    monkeypatch.setattr(reader, "_PIECE_LENGTH", 2000)
     text = "".join(" ".join(map(str, line)) + "\n" for line in random_lines(0, 150))
     (tmp_path / "file").write_text(text)
     os.mkfifo(pipe := tmp_path / "pipe")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurochip
-from neurochip.chip_spec.automaton import alphabet
+from neurochip.chip_spec import text as reader
 from neurochip.kinds.automaton import corpus
 from neurochip.kinds.automaton.symbols import Codec
 from tests.generators.automaton_cases import spec_of
@@ -50,7 +50,7 @@ def test_the_size_of_the_pieces_changes_nothing(text, size, tmp_path_factory):
     clean = [(number, re.sub("[ .]+", " ", line.lower()).strip()) for number, line in lines]
     saved = unicodedata.normalize("NFD", text).replace("\n", "\r\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(alphabet, "_PIECE_LENGTH", size)
+        patch.setattr(reader, "_PIECE_LENGTH", size)
         marked = read(path, saved, alphabet="abй ", normalize=True, boundaries=True)
         tokens = read(path, saved, alphabet=sorted(set(text.split())))
     assert marked == [(number, line + "<end>") for number, line in clean if line]

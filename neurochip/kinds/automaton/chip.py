@@ -12,9 +12,10 @@ from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
-from neurochip.kinds.automaton import detection, training
+from neurochip.kinds.automaton import detection, playback, training
 from neurochip.kinds.automaton.corpus import Corpus, Source
 from neurochip.kinds.automaton.detection import Calibration, Verdict
+from neurochip.kinds.automaton.quality import AutomatonMeasure
 from neurochip.kinds.automaton.symbols import Codec, Indices, Symbols
 from neurochip.kinds.automaton.training import Accuracy, Lesson
 
@@ -42,6 +43,9 @@ class AutomatonChip(Chip):
     A call on one sequence starts a new one, or goes on with the last if given `resume=True`.
     A call on a `source` takes a file, or a list of sequences.
     """
+
+    measure = AutomatonMeasure()
+    play_file = staticmethod(playback.play_file)
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         super().__init__(spec, engine)

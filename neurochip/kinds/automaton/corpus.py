@@ -15,11 +15,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.automaton.alphabet import MAX_SYMBOLS, read_pieces
+from neurochip.chip_spec.automaton.alphabet import MAX_SYMBOLS
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.text import read_pieces
 from neurochip.kinds.automaton.symbols import UNSEEN, Codec, Indices, Symbols
 
 log = logging.getLogger(__name__)

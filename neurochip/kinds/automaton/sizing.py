@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from neurochip.chip_spec.automaton.spec import MAX_REACH, AutomatonSpec
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.chip_spec.loading import parse
 from neurochip.chip_spec.spec import Spec
@@ -54,8 +54,9 @@ def design_for_data(spec: Spec, source: Source, device: Device) -> Design:
         passages.append(passage)
         capacity.check_load(load := load + len(passage.symbols))
     span, tried = shortest_context(passages), set()
-    candidates = _candidates(spec, device, span, {"rule": "error", "weight_max": 3})
-    for passes, candidate in product(_PASS_LIMITS, candidates):
+    rule = {"rule": "error", "weight_max": 3}
+    trials = ((n, each) for n in _PASS_LIMITS for each in _candidates(spec, device, span, rule))
+    for passes, candidate in trials:
         automaton = candidate.table(AutomatonSpec)
         # Under two weights a symbol nothing converges in time, and lanes change no result.
         if automaton.weight_count >= 2 * load and (passes, automaton.tap_rows) not in tried:
@@ -99,7 +100,7 @@ def _candidates(spec: Spec, device: Device, span: int, rule: dict[str, Any]) -> 
                 automaton = base.replace(taps=[{"span": span, "rows": rows}] * count, lanes=lanes)
                 table = automaton.model_dump(exclude_defaults=True)
                 candidate = parse({"name": spec.name, "seed": spec.seed, "automaton": table})
-                used = quick.resources_of(quick.tally_of(candidate, family))
+                used = quick.resources_of(quick.tally_of(ChipPlan(candidate), family))
                 logic = max(used.logic_cells or 0, used.luts)
                 if used.ram_blocks > device.ram_blocks or logic > _LOGIC_SHARE * device.luts:
                     break  # More rows take no less.
