@@ -6,6 +6,16 @@ from pydantic import StrictBool
 
 from neurochip.chip_spec.base import Section
 
+STREAM_DEPTH = 16
+"""Of a queue between two clocks. A place in it takes about 8 clocks to come round."""
+QUEUE_CYCLES = 2
+"""What the stream adapter's queue adds to a result's latency."""
+
+
+def full_rate_credits(latency_cycles: int, spacing_cycles: int) -> int:
+    """Enough that a credit is back, one clock after its result has left, before it is needed."""
+    return max(2, -(-(latency_cycles + QUEUE_CYCLES + 1) // spacing_cycles))
+
 
 class BusSpec(Section):
     """AXI4-Stream for words and AXI4-Lite for registers. `own_clock` adds the port `core_clk`."""

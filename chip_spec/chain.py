@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from neurochip.chip_spec.engine import TICK, State, Words
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.plan import Plan, StagePlan
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.state_map import StateMap
@@ -25,6 +26,8 @@ class LinkPlan(Plan):
     def __init__(self, first: StagePlan, rest: Plan, repeats: int) -> None:
         self.first, self.rest, self.repeats = first, rest, repeats
         self.skips = TICK in first.result
+        if "last" in first.word or (self.skips and "last" in first.result):
+            raise InputError(f"{first.stage.name}: packets must go straight to the last stage")
         self.side = Layout(**{k: field for k, field in rest.word.items() if k not in first.result})
         fields = first.word | self.side
         fields["learn"] = fields.pop("learn")  # It is the top bit of every word.
@@ -36,7 +39,7 @@ class LinkPlan(Plan):
 
         plain = repeats == 1 and not self.skips and first.fixed_latency
         foreseen = rest.stalls_on is not None and set(rest.stalls_on) <= set(self.side)
-        self.streams = plain and foreseen and first.stalls_on == ()
+        self.streams = plain and foreseen and first.stalls_on == () and first.packet_words == 1
         self.fixed_latency = plain and rest.fixed_latency
 
         passing = first.latency_cycles + (repeats > 1) + (repeats - 1) * first.clocks_per_tick
@@ -48,7 +51,10 @@ class LinkPlan(Plan):
             # A skipped word's result must not overtake, so then the rest is left to finish.
             resting = rest.clocks_per_tick + rest.latency_cycles * self.skips
             own = (repeats > 1) + repeats * first.clocks_per_tick
-            self.clocks_per_tick = self.spacing_cycles = max(passing + resting, own)
+            self.clocks_per_tick = max(passing + resting, own)
+            self.spacing_cycles = max(
+                passing + (resting if self.skips else rest.spacing_cycles), own
+            )
 
 
 class ChipPlan(Plan):

@@ -19,7 +19,7 @@ from typing import Literal
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading, replacing, writing
 
-Kind = Literal["file", "spec", "state", "image", "copy"]
+OutputKind = Literal["file", "spec", "state", "image", "copy"]
 """A file's format goes by its suffix; the other kinds may have any name. A copy gets no mark."""
 
 LEDGER = ".neurochip-written"
@@ -66,7 +66,7 @@ def check(
     paths: Iterable[PathLike | None],
     chip: str,
     *,
-    kind: Kind = "file",
+    kind: OutputKind = "file",
     force: bool = False,
     inputs: Iterable[PathLike | None] = (),
 ) -> None:
@@ -96,7 +96,12 @@ def check_distinct(paths: Iterable[PathLike | None]) -> None:
 
 
 def write(
-    path: PathLike, content: str | bytes, chip: str, *, kind: Kind = "file", force: bool = False
+    path: PathLike,
+    content: str | bytes,
+    chip: str,
+    *,
+    kind: OutputKind = "file",
+    force: bool = False,
 ) -> Path:
     """Write one file for the chip of that name, atomically, if the rule allows."""
     write_all({Path(path): content}, chip, kind=kind, force=force)
@@ -104,7 +109,7 @@ def write(
 
 
 def write_all(
-    files: Mapping[Path, str | bytes], chip: str, *, kind: Kind = "file", force: bool = False
+    files: Mapping[Path, str | bytes], chip: str, *, kind: OutputKind = "file", force: bool = False
 ) -> None:
     """Write a set of files, or none if one is refused. One that would not change keeps its date."""
     marked = {path: _marked(path, content, chip, kind) for path, content in files.items()}
@@ -118,7 +123,7 @@ def write_all(
                 file.write(content)
 
 
-def remove(path: PathLike, chip: str, *, kind: Kind = "file") -> None:
+def remove(path: PathLike, chip: str, *, kind: OutputKind = "file") -> None:
     """Delete an output of an earlier run that would now mislead, unless it is somebody's work."""
     if Path(path).is_file() and not _objection(Path(path), chip, kind):
         with writing(path):
@@ -139,7 +144,7 @@ def _check_writable(path: Path) -> None:
             raise InputError(f"{path}: cannot write it: {folder} is not a writable folder")
 
 
-def _objection(path: Path, chip: str, kind: Kind) -> str | None:
+def _objection(path: Path, chip: str, kind: OutputKind) -> str | None:
     """Why the rule keeps this file, if it does."""
     if path.stat().st_size == 0:
         return None
@@ -160,7 +165,7 @@ def _objection(path: Path, chip: str, kind: Kind) -> str | None:
     return None if owner == chip else f"was written for another chip, {owner or 'unnamed'}"
 
 
-def _room(path: Path, kind: Kind) -> _Room | None:
+def _room(path: Path, kind: OutputKind) -> _Room | None:
     return _ROOMS.get(path.suffix.lower() if kind == "file" else kind)
 
 
@@ -168,7 +173,7 @@ def _digest(body: bytes) -> bytes:
     return hashlib.sha256(body).hexdigest()[:16].encode()
 
 
-def _mark(body: bytes, chip: str, kind: Kind) -> bytes:
+def _mark(body: bytes, chip: str, kind: OutputKind) -> bytes:
     return f"neurochip wrote this {kind} for {chip} (".encode() + _digest(body) + b")"
 
 
@@ -179,7 +184,7 @@ def _is_true(mark: re.Match[bytes], content: bytes, room: _Room | None) -> bool:
     return content.endswith(ending) and _digest(content.removesuffix(ending)) == mark[3]
 
 
-def _marked(path: Path, content: str | bytes, chip: str, kind: Kind) -> bytes:
+def _marked(path: Path, content: str | bytes, chip: str, kind: OutputKind) -> bytes:
     content = content.encode() if isinstance(content, str) else content
     room = _room(path, kind)
     if room is None:

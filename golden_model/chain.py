@@ -9,6 +9,8 @@ from neurochip.chip_spec.engine import TICK, Model, State, Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.stage import Stage
 
+_BATCH_CELLS = 1 << 22
+
 
 class ModelChain:
     """An `Engine`. Each stage sees the chip's word, overlaid with the results of those before."""
@@ -16,9 +18,18 @@ class ModelChain:
     def __init__(self, stages: Sequence[Stage[Any]], models: Sequence[Model]) -> None:
         self.stages: dict[str, Any] = {s.name: m for s, m in zip(stages, models, strict=True)}
         self._steps = list(zip(models, [*(s.repeats for s in stages[1:]), 0], strict=True))
+        # What passes between two stages can be far larger than the words or the results.
+        cells = max(stage.repeats * len(stage.sources) for stage in stages)
+        self._batch = max(1, _BATCH_CELLS // cells) if cells else None
 
     def process(self, words: Words) -> Words:
-        return self._from(0, words)
+        if self._batch is None or len(words["learn"]) <= self._batch:
+            return self._from(0, words)
+        parts = [
+            self._from(0, {k: v[start : start + self._batch] for k, v in words.items()})
+            for start in range(0, len(words["learn"]), self._batch)
+        ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _from(self, place: int, words: Words) -> Words:
         model, repeats = self._steps[place]
@@ -30,7 +41,7 @@ class ModelChain:
             results = model.process({k: np.repeat(v, repeats, axis=0) for k, v in words.items()})
             results = {k: np.asarray(v)[repeats - 1 :: repeats] for k, v in results.items()}
         words = words | results
-        if (tick := words.pop(TICK, None)) is None:
+        if (tick := results.get(TICK)) is None:
             return self._from(place + 1, words)
 
         ticks = np.flatnonzero(tick)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.chain import LinkPlan
 from neurochip.chip_spec.engine import TICK
-from neurochip.rtl.core import results, words
+from neurochip.rtl.core import completes, may_stall, results, words
 from neurochip.rtl.lib.layouts import struct
 from neurochip.rtl.lib.logic import delayed
 
@@ -43,6 +43,8 @@ class Link(wiring.Component):
         self.plan = plan
         self.closed = Signal()
         """A word that may stall the rest is on its way."""
+        self.unsent = Signal(range(plan.repeats + 1))
+        self.unanswered = Signal(range(plan.repeats + 1))
         super().__init__(
             {
                 "i": In(words(plan)),
@@ -74,12 +76,12 @@ class Link(wiring.Component):
             with m.If(~closed):
                 m.d.sync += word.eq(self.i.payload)
 
-        ends = answer.valid & (answer.payload.last if plan.first.packet_words > 1 else 1)
+        ends = answer.valid & completes(plan.first.result, answer.payload)
         asked, final = self.i.payload, Value.cast(Const(1))
         if plan.repeats == 1:
             m.d.comb += self.to_first.valid.eq(self.i.valid & admits)
         else:
-            unsent, unanswered = Signal(range(plan.repeats + 1)), Signal(range(plan.repeats + 1))
+            unsent, unanswered = self.unsent, self.unanswered
             asked, final = word, unanswered == 1
             m.d.comb += self.to_first.valid.eq(unsent != 0)
             with m.If(self.to_first.valid & self.to_first.ready):
@@ -90,9 +92,9 @@ class Link(wiring.Component):
                 m.d.sync += [unsent.eq(plan.repeats), unanswered.eq(plan.repeats)]
         m.d.comb += [self.to_first.payload[name].eq(asked[name]) for name in plan.first.word]
 
-        with m.If(ends & final & self._may_stall(word)):
+        with m.If(ends & final & may_stall(plan, word)):
             m.d.sync += closed.eq(0)
-        with m.If(taken & self._may_stall(self.i.payload)):
+        with m.If(taken & may_stall(plan, self.i.payload)):
             m.d.sync += closed.eq(1)
 
         ticks = answer.payload[TICK] if plan.skips else Const(1)
@@ -110,7 +112,3 @@ class Link(wiring.Component):
             self.idle.eq(self.first_idle & self.rest_idle & ~closed & ~answer.valid),
         ]
         return m
-
-    def _may_stall(self, word: Any) -> Value:
-        flags = self.plan.stalls_on
-        return Const(1) if flags is None else Cat(word[flag] for flag in flags).any()

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from amaranth.lib import wiring
 
+from neurochip.chip_spec.bus import QUEUE_CYCLES
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.bus import axi
-from neurochip.rtl.bus.lossless import QUEUE_CYCLES
 from neurochip.rtl.cores import CoreChain
 from neurochip.rtl.ports import Port, PortField, fields_of, ports_of, signals_of
 

@@ -17,7 +17,7 @@ from neurochip.chip_spec.words import Payloads, from_integers
 from neurochip.golden_model.chain import model_of
 from neurochip.sim.axi_adapter import plan_as_seen
 from neurochip.sim.compare import compare_state, compare_trace, latencies
-from neurochip.sim.device import Cell, Device
+from neurochip.sim.device import Cell, Dut
 from neurochip.sim.report import CosimReport, Mismatch
 from neurochip.sim.stimulus import Control, Preset, Stimulus, overlaid, watch_of
 from neurochip.sim.waveform import write_waveform
@@ -27,7 +27,7 @@ _SETTLING_CLOCKS = 2  # For a poked value to land, and for registers that follow
 
 
 @dataclass(frozen=True)
-class Job:
+class BenchRun:
     """One co-simulation. `state` is what the Verilog has built in."""
 
     spec: Spec
@@ -46,7 +46,7 @@ class Job:
 class Bench:
     """Adds idle gaps to the stimulus, and checks every clock's outputs and the final state."""
 
-    def __init__(self, job: Job, device: Device) -> None:
+    def __init__(self, job: BenchRun, device: Dut) -> None:
         self.job, self.device = job, device
         self.plan, self.model = plan_as_seen(job.spec), model_of(job.spec)
         if job.state is not None:

@@ -21,18 +21,18 @@ from neurochip.rtl.ports import ports_of
 from neurochip.sim.axi_adapter import plan_as_seen
 from neurochip.sim.bench import Bench
 from neurochip.sim.cocotb_runner import JOB, OUTCOME, PROGRESS, WORK_VARIABLE
-from neurochip.sim.device import Trace, hung
+from neurochip.sim.device import Traffic, hung
 
 
 class CocotbDevice:
-    """A `Device`. The bench is plain code in a thread, and `resume` crosses back to cocotb."""
+    """A `Dut`. The bench is plain code in a thread, and `resume` crosses back to cocotb."""
 
     def __init__(self, dut: Any, plan: ChipPlan) -> None:
         self.dut, self.plan, self.clock = dut, plan, 0
         self._edge = RisingEdge(dut.clk)
         self._outputs = {p.name: dut[p.name] for p in ports_of(plan) if not p.is_input}
 
-    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Trace:
+    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Traffic:
         return resume(self._stream)(to_integers(payloads), gaps.tolist())
 
     def pulse(self, port: str, doomed: Payloads) -> None:
@@ -53,7 +53,7 @@ class CocotbDevice:
         self.clock += 1
         return {name: str(handle.value) for name, handle in self._outputs.items()}
 
-    async def _stream(self, words: list[int], gaps: list[int]) -> Trace:
+    async def _stream(self, words: list[int], gaps: list[int]) -> Traffic:
         dut, ones = self.dut, (1 << self.plan.word.size) - 1
         taken_at: list[int] = []
         given_at, given, waited, fault = [], [], 0, None
@@ -82,7 +82,7 @@ class CocotbDevice:
                 fault = hung(left)
         payloads = from_integers(given, self.plan.result.size)
         times = np.array(taken_at, np.int64), np.array(given_at, np.int64)
-        return Trace(times[0], payloads, times[1], self.clock, fault)
+        return Traffic(times[0], payloads, times[1], self.clock, fault)
 
     async def _pulse(self, port: str, doomed: list[int]) -> None:
         for word in doomed:

@@ -13,7 +13,7 @@ from pathlib import Path
 from cocotb_tools.runner import Runner, get_runner
 
 from neurochip.chip_spec.errors import NeurochipError, ToolError
-from neurochip.sim.bench import Job
+from neurochip.sim.bench import BenchRun
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import simulator_version
 from neurochip.toolchain.cache import cached
@@ -32,7 +32,7 @@ _BUILD_ARGUMENTS = {
 log = logging.getLogger(__name__)
 
 
-def run_cocotb(job: Job, verilog: Verilog, progress: Callable[[int], object]) -> CosimReport:
+def run_cocotb(job: BenchRun, verilog: Verilog, progress: Callable[[int], object]) -> CosimReport:
     """Run the bench under `job.simulator`."""
     built = build(verilog, job.simulator)
     with tempfile.TemporaryDirectory(prefix="neurochip-") as folder, ThreadPoolExecutor() as pool:

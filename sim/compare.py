@@ -7,11 +7,11 @@ import numpy as np
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.words import to_integers
-from neurochip.sim.device import Trace
+from neurochip.sim.device import Traffic
 from neurochip.sim.report import Mismatch
 
 
-def compare_trace(plan: ChipPlan, trace: Trace, expected: Words, words: int) -> list[Mismatch]:
+def compare_trace(plan: ChipPlan, trace: Traffic, expected: Words, words: int) -> list[Mismatch]:
     """The first fault of each tick that has one, in order; ticks count from the batch's start."""
     first: dict[int, Mismatch] = {}
     for mismatch in _faults(plan, trace, expected, words):
@@ -19,13 +19,13 @@ def compare_trace(plan: ChipPlan, trace: Trace, expected: Words, words: int) -> 
     return [first[tick] for tick in sorted(first)]
 
 
-def latencies(plan: ChipPlan, trace: Trace) -> np.ndarray:
+def latencies(plan: ChipPlan, trace: Traffic) -> np.ndarray:
     """For each word that had a result, how many clocks that took."""
     ends = trace.given_at[plan.result_ends(trace.payloads)][: len(trace.taken_at)]
     return ends - trace.taken_at[: len(ends)]
 
 
-def _faults(plan: ChipPlan, trace: Trace, expected: Words, words: int) -> Iterator[Mismatch]:
+def _faults(plan: ChipPlan, trace: Traffic, expected: Words, words: int) -> Iterator[Mismatch]:
     ends = plan.result_ends(trace.payloads)
     whole = min(len(ends), words)
     if trace.fault:

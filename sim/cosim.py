@@ -14,7 +14,7 @@ from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
 from neurochip.sim import axi_adapter
-from neurochip.sim.bench import Bench, Job
+from neurochip.sim.bench import Bench, BenchRun
 from neurochip.sim.device import state_names
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import default_simulator, simulator_version
@@ -53,7 +53,7 @@ def cosimulate(
     if spec.bus:
         verilog = axi_adapter.adapted(spec, verilog)
         names = {own: f"{axi_adapter.INSTANCE} {name}" for own, name in names.items()}
-    job = Job(
+    job = BenchRun(
         spec=spec,
         state=state,
         stimulus=stimulus,
@@ -80,7 +80,7 @@ def cosimulate(
     return report
 
 
-def _run(job: Job, verilog: Verilog) -> CosimReport:
+def _run(job: BenchRun, verilog: Verilog) -> CosimReport:
     spec, simulator = job.spec, job.simulator
     log.info("Co-simulating %s in %s", spec.name, simulator)
     hidden = None if log.isEnabledFor(logging.INFO) else True  # None: only on a terminal.

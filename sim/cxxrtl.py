@@ -14,7 +14,7 @@ from neurochip.chip_spec.errors import InputError, ToolError
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import Payloads, from_integers, lanes, to_integers
 from neurochip.rtl.ports import ports_of
-from neurochip.sim.device import Trace, hung
+from neurochip.sim.device import Traffic, hung
 from neurochip.toolchain.cxxrtl import compile_library
 from neurochip.toolchain.export import Verilog, export_core
 
@@ -23,7 +23,7 @@ _CLOCKS_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls.
 
 
 class CxxrtlDevice:
-    """A `Device` that runs whole batches in compiled code."""
+    """A `Dut` that runs whole batches in compiled code."""
 
     def __init__(self, plan: ChipPlan, verilog: Verilog, *, access: bool = False) -> None:
         self.plan = plan
@@ -37,7 +37,7 @@ class CxxrtlDevice:
             if self._find(port.name)[1] != port.width:
                 raise InputError(f"the Verilog has no {port.width}-bit port {port.name}")
 
-    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Trace:
+    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Traffic:
         count, out_lanes = len(payloads), lanes(self.plan.result.size)
         taken_at, outcome = np.empty(count, np.int64), np.empty(4, np.int64)
         patience = self.plan.patience_cycles
@@ -47,7 +47,7 @@ class CxxrtlDevice:
         given, given_at = np.empty((results, out_lanes), np.uint32), np.empty(results, np.int64)
         self._call("collect", given, given_at)
         fault = hung(taken < count) if stuck else None
-        return Trace(taken_at[:taken], given, given_at, clock, fault)
+        return Traffic(taken_at[:taken], given, given_at, clock, fault)
 
     def pulse(self, port: str, doomed: Payloads) -> None:
         self._call("pulse", port == "rst", np.ascontiguousarray(doomed), len(doomed))

@@ -15,7 +15,7 @@ Cell = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Trace:
+class Traffic:
     """All that happened at the ports in a run of clocks, counted from power-up."""
 
     taken_at: NDArray[np.int64]
@@ -29,10 +29,10 @@ class Trace:
     """A port that hung or was undefined: its name, its value and what was expected."""
 
 
-class Device(Protocol):
+class Dut(Protocol):
     """A simulated core."""
 
-    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Trace:
+    def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Traffic:
         """Offer each word after its gap of idle clocks, then run until `idle`.
 
         During a gap the payload is the coming word inverted, which the core must ignore.

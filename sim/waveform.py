@@ -9,14 +9,14 @@ from vcd import VCDWriter
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.files import write_text
-from neurochip.sim.device import Trace
+from neurochip.sim.device import Traffic
 
 _TICKS_BEFORE, _TICKS_AFTER = 256, 16
 _PERIOD_NS = 10
 
 
 def write_waveform(
-    path: Path, plan: ChipPlan, words: Words, expected: Words, trace: Trace, tick: int, start: int
+    path: Path, plan: ChipPlan, words: Words, expected: Words, trace: Traffic, tick: int, start: int
 ) -> None:
     """Draw the ticks around `tick` of a batch whose first word was tick `start` of the run."""
     shown = range(max(tick - _TICKS_BEFORE, 0), tick + _TICKS_AFTER)

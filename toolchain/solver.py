@@ -9,17 +9,15 @@ from pathlib import Path
 from neurochip.chip_spec.errors import ToolError
 from neurochip.toolchain.tools import run_yosys
 
-# State loses its power-up value, so that a proof holds from any state that could be loaded.
 _PREPARE = """
 read_rtlil design.il
 hierarchy -top proof
 proc
+setattr -unset init a:starts_anywhere
 flatten
 memory_map
 {cuts}
 opt_clean
-setattr -unset init w:*state_history* w:*state_counts* w:*state_recovering* w:*state_tap*
-setattr -unset init w:*state_wiring* w:*state_profiles*
 attrmap -remove keep
 delete -output o:* w:{goal} %d
 opt -purge -keepdc
@@ -68,8 +66,9 @@ def search(
 ) -> Answer:
     """Look for a run of the RTLIL `design` that raises `goal`, or for an induction that none does.
 
-    The signals in `cut` take any value. The bound grows up to `depth`, so that a shallow
-    counterexample does not wait for a deep induction.
+    The signals in `cut` take any value, and registers with the attribute `starts_anywhere` start
+    with any. The bound grows up to `depth`, so that a shallow counterexample
+    does not wait for a deep induction.
     """
     with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
         solver, clear = _Solver(Path(folder), seconds), 0

@@ -6,10 +6,10 @@ from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from neurochip.chip_spec.bus import full_rate_credits
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.bus import axi_lite
 from neurochip.rtl.bus.crossing import Crossing
-from neurochip.rtl.bus.lossless import full_rate_credits
 from neurochip.rtl.bus.peripheral import Peripheral
 from neurochip.rtl.cores import CoreChain
 

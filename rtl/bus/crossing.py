@@ -15,9 +15,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.fifo import AsyncFIFO
 
+from neurochip.chip_spec.bus import STREAM_DEPTH
 from neurochip.rtl.bus.peripheral import Peripheral
 
-_STREAM_DEPTH = 16  # A place in the queue takes about 8 clocks to come round.
 _RESET_STAGES = 4
 
 
@@ -62,7 +62,7 @@ class Crossing(wiring.Component):
         for name, member in self.signature.members.items():
             outer, inner = getattr(self, name), getattr(self._peripheral, name)
             sides = [(outer, "near", live), (inner, "far", ~far_reset)]
-            depth = _STREAM_DEPTH if name in ("i", "o") else 2
+            depth = STREAM_DEPTH if name in ("i", "o") else 2
             if member.flow == wiring.Out:
                 sides.reverse()
             m.submodules[f"{name}_fifo"] = _fifo(m, depth, *sides)

@@ -1,17 +1,48 @@
 """Backpressure for a core that has none."""
 
+from typing import Any
+
 from amaranth import Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-QUEUE_CYCLES = 2
-"""What the queue adds to a result's latency."""
 
+class Queue(wiring.Component):
+    """Up to `words` words: one at `o`, and the others in a RAM. It must never be given more.
 
-def full_rate_credits(latency_cycles: int, spacing_cycles: int) -> int:
-    """Enough that a credit is back, one clock after its result has left, before it is needed."""
-    return max(2, -(-(latency_cycles + QUEUE_CYCLES + 1) // spacing_cycles))
+    Amaranth's FIFO would serve, but a proof by induction has to see the pointers and the rows.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, width: int, words: int) -> None:
+        takes, gives = stream.Signature(width, always_ready=True), stream.Signature(width)
+        super().__init__({"i": In(takes), "o": Out(gives)})
+        self.depth = max(2, words - 1)  # The second word may come before the first has moved on.
+        self.head, self.tail = Signal(range(self.depth)), Signal(range(self.depth))
+        self.level = Signal(range(self.depth + 1))
+        self.rows: Any = None
+        """What a proof puts in the place of the RAM."""
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.rows = rows = self.rows or memory.Memory(
+            shape=len(self.i.payload), depth=self.depth, init=[]
+        )
+        write, read = rows.write_port(), rows.read_port()
+        vacant = ~self.o.valid | self.o.ready
+        m.d.comb += [write.en.eq(self.i.valid), write.data.eq(self.i.payload)]
+        m.d.comb += [read.en.eq(vacant & self.level.any()), self.o.payload.eq(read.data)]
+        for port, pointer in (write, self.tail), (read, self.head):
+            m.d.comb += port.addr.eq(pointer)
+            with m.If(port.en):
+                m.d.sync += pointer.eq(Mux(pointer == self.depth - 1, 0, pointer + 1))
+        with m.If(write.en != read.en):
+            m.d.sync += self.level.eq(self.level + Mux(write.en, 1, -1))
+        with m.If(vacant):
+            m.d.sync += self.o.valid.eq(read.en)
+        return m
 
 
 class Lossless(wiring.Component):
@@ -41,9 +72,8 @@ class Lossless(wiring.Component):
         packet_words: int = 1,
     ) -> None:
         self.credits, self.packet_words = credits, packet_words
-        words = credits * packet_words
-        # At a depth of 2, Amaranth's queue refuses a second word in the clock after the first.
-        self.queue = SyncFIFOBuffered(width=o_layout.size, depth=3 if words == 2 else words)
+        self.queue = Queue(o_layout.size, credits * packet_words)
+        self.has_credit = Signal(init=1)
         super().__init__(
             {
                 "i": In(stream.Signature(i_layout)),
@@ -58,16 +88,16 @@ class Lossless(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.queue = queue = self.queue
-        has_credit = Signal(init=1)
+        has_credit = self.has_credit
         m.d.comb += [
             self.to_core.payload.eq(self.i.payload),
             self.to_core.valid.eq(self.i.valid & has_credit),
             self.i.ready.eq(self.to_core.ready & has_credit),
-            queue.w_data.eq(self.from_core.payload),
-            queue.w_en.eq(self.from_core.valid),
-            self.o.payload.eq(queue.r_data),
-            self.o.valid.eq(queue.r_rdy),
-            queue.r_en.eq(self.o.ready),
+            queue.i.payload.eq(self.from_core.payload),
+            queue.i.valid.eq(self.from_core.valid),
+            self.o.payload.eq(queue.o.payload),
+            self.o.valid.eq(queue.o.valid),
+            queue.o.ready.eq(self.o.ready),
             self.ends.eq(self.o.payload.last if self.packet_words > 1 else 1),
         ]
         taken = self.i.valid & self.i.ready

@@ -1,21 +1,29 @@
 """Which claims are made of a spec."""
 
+from dataclasses import replace
+
+from neurochip.chip_spec.bus import full_rate_credits
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.spec import Spec
-from neurochip.rtl.bus.lossless import full_rate_credits
+from neurochip.rtl.formal.adapter import watch_adapter
+from neurochip.rtl.formal.link import watch_link
 from neurochip.rtl.formal.monitor import Monitor
-from neurochip.rtl.formal.streams import watch_adapter
 
 
 def monitors_of(spec: Spec) -> list[Monitor]:
-    """One for each stage, and one for the stream adapter if there is a bus."""
-    plan, monitors = ChipPlan(spec), []
-    for stage in plan.stages.values():
+    """One for each stage and each link, and one for the stream adapter if there is a bus."""
+    plan = ChipPlan(spec)
+    monitors = {name: Monitor() for name in plan.stages}
+    for name, stage in plan.stages.items():
         kind = stage.stage.kind
-        monitors.append(Monitor())
-        kind.load("claims")(monitors[-1], kind.load("core")(stage))
+        kind.load("claims")(monitors[name], kind.load("core")(stage))
+    for place, link in reversed(list(enumerate(plan.links))):
+        name = " + ".join(list(plan.stages)[place:])
+        watch_link(monitors.setdefault(name, Monitor()), link)
+    if plan.links:
+        for name, monitor in monitors.items():
+            monitor.claims = [replace(c, name=f"{name}: {c.name}") for c in monitor.claims]
     if spec.bus:
-        monitors.append(Monitor())
         credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles)
-        watch_adapter(monitors[-1], credits, plan.packet_words)
-    return monitors
+        watch_adapter(monitors.setdefault("bus", Monitor()), credits, plan.packet_words)
+    return list(monitors.values())

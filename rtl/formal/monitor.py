@@ -8,7 +8,7 @@ from amaranth.asserts import AnyConst, AnySeq  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from neurochip.chip_spec.plan import Plan
+from neurochip.chip_spec.plan import StagePlan
 from neurochip.rtl.core import Core
 from neurochip.rtl.formal.inside import Inside
 
@@ -25,8 +25,6 @@ class Claim:
     """Signals of the core that the proof may treat as arbitrary, to keep it small."""
     span: int = 0
     """The clocks from a cause to the effect that is claimed. No shorter bound says anything."""
-    depth: int | None = None
-    """The default bound, for a claim that induction is not expected to close."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,13 @@ class Monitor:
         self.free: list[Free] = []
         self.span = 0
         """The span of the claims to come: once a core is driven, its latency."""
-        self.depth: int | None = None
+        self.in_packet: Value = Const(0)
+        """The driven core has taken a part of a packet, which may be of any length."""
         self._assumptions: list[Value] = []
         self._lemmas: list[Value] = []
         self.first_clock = ~self.past(Const(1))
 
-    def drive(self, core: Core[Plan]) -> None:
+    def drive(self, core: Core[StagePlan]) -> None:
         """Offer the core any words at any time, and `forget` whenever its contract allows."""
         # Elaborated now, so that the parts made in `build` can be watched.
         self.m.submodules.core = fragment = Fragment.get(core, None)
@@ -61,6 +60,16 @@ class Monitor:
         for port, usual in (core.i.valid, 1), (core.i.payload.as_value(), None), (core.forget, 0):
             self.m.d.comb += port.eq(self.any_sequence(len(port), usual))
         self.assume(~core.forget | core.idle & ~core.i.valid)
+        if "last" in core.plan.word:
+            self.in_packet = Signal()
+            with self.m.If(core.i.valid & core.i.ready):
+                self.m.d.sync += self.in_packet.eq(~core.i.payload.last)
+            self.assume(~(core.forget & self.in_packet))
+
+    def start_anywhere(self, *registers: Signal) -> None:
+        """These lose their power-up value, so that a proof holds from any state that is loaded."""
+        for register in registers:
+            register.attrs["starts_anywhere"] = 1
 
     def any_sequence(self, width: int, usual: int | None = None) -> Signal:
         self.free.append(Free(Signal(width, name="any_sequence"), False, usual))
@@ -78,7 +87,7 @@ class Monitor:
         self._lemmas.append(invariant)
 
     def claim(self, name: str, holds: Value, cover: Value, cover_text: str, *ignored: str) -> None:
-        self.claims.append(Claim(name, holds, cover, cover_text, ignored, self.span, self.depth))
+        self.claims.append(Claim(name, holds, cover, cover_text, ignored, self.span))
 
     def past(self, value: Any, clocks: int = 1) -> Any:
         """`value` as it was `clocks` ago, or 0 before that."""

@@ -16,8 +16,9 @@ class OneRow(Elaboratable):
     picks the address, so what is proved of this row holds for all, in any vendor's RAM.
     """
 
-    def __init__(self, monitor: Monitor, row: Value, address: Value) -> None:
+    def __init__(self, monitor: Monitor, row: Signal, address: Value) -> None:
         self.monitor, self.row, self.address = monitor, row, address
+        monitor.start_anywhere(row)
         self._write = self._port()
         self._reads: list[SimpleNamespace] = []
 

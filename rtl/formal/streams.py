@@ -1,16 +1,15 @@
-"""Claims that no word is lost, late or repeated, in a core and in the adapter that stalls it."""
+"""What every core promises at its ports: claimed of a stage or a link, assumed of its neighbours."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from amaranth import Signal, Value
-from amaranth.lib import data
 
-from neurochip.chip_spec.plan import Plan
-from neurochip.rtl.bus.lossless import QUEUE_CYCLES, Lossless
-from neurochip.rtl.core import Core
+from neurochip.chip_spec.plan import Plan, StagePlan
+from neurochip.rtl.core import Core, completes, may_stall
 from neurochip.rtl.formal.monitor import Monitor, implies
 
-_STREAMS = "streams neither lose nor repeat a word"
+STREAMS = "streams neither lose nor repeat a word"
 
 
 @dataclass(frozen=True)
@@ -22,94 +21,109 @@ class Progress:
     """
 
     held: Value
-    """1 from the clock after a word is taken to the clock of its result."""
+    """1 from the clock after a word (or a packet's last) is taken to the clock of its result."""
     left: Value
     """The most clocks until that result. It falls in every clock."""
 
 
+class Follower:
+    """Follows one word through something that keeps order, from a clock in which it is `picked`."""
+
+    def __init__(
+        self, monitor: Monitor, picked: Value, given: Value, owed: Signal, latency: int
+    ) -> None:
+        m, self.age, self.ahead = monitor.m, Signal(range(latency + 2)), Signal.like(owed)
+        """Its age, or 0 if there is none, and how many results come before its own."""
+        self.active = self.age != 0
+        self.answered = self.active & (self.ahead == 0) & given
+        self.in_time = (self.age < latency) | (self.age == latency) & self.answered
+        with m.If(~self.active):
+            m.d.sync += [self.age.eq(picked), self.ahead.eq(owed - given)]
+        with m.Elif(self.answered):
+            m.d.sync += self.age.eq(0)
+        with m.Else():
+            m.d.sync += [self.age.eq(self.age + 1), self.ahead.eq(self.ahead - given)]
+
+
+class Contract:
+    """The promises of a core with this plan, as values that are 1 while they are kept.
+
+    A packet counts as one word, which is taken or given with its `last`.
+    """
+
+    def __init__(
+        self, monitor: Monitor, plan: Plan, i: Any, o: Any, idle: Value, forget: Value
+    ) -> None:
+        self.monitor, self.plan = monitor, plan
+        self.taken = i.valid & i.ready & completes(plan.word, i.payload)
+        self.given = o.valid & completes(plan.result, o.payload)
+        self.owed = level(monitor, self.taken, self.given, plan.latency_cycles + 1)
+        self.once = implies(o.valid, self.owed != 0) & implies(idle, self.owed == self.given)
+
+        calm = ~forget & ~monitor.reset
+        stays_ready = monitor.past(i.ready & calm & ~(self.taken & may_stall(plan, i.payload)))
+        stays_idle = monitor.past(idle & calm & ~(i.valid & i.ready))
+        self.steady = implies(stays_ready, i.ready) & implies(stays_idle, idle)
+        self.stays_ready = stays_ready
+
+        self.waited = Signal(range(plan.clocks_per_tick + 2))
+        """The clocks since a word was taken, up to the one in which the core is ready again."""
+        with monitor.m.If(i.ready | forget):
+            monitor.m.d.sync += self.waited.eq(self.taken)
+        with monitor.m.Elif(self.waited != 0):
+            monitor.m.d.sync += self.waited.eq(self.waited + 1)
+        self.paced = self.waited + ~i.ready <= plan.clocks_per_tick
+
+    def follow(self, picked: Value) -> Follower:
+        latency = self.plan.latency_cycles
+        return Follower(self.monitor, self.taken & picked, self.given, self.owed, latency)
+
+    def flying(self) -> Signal:
+        """Bit k is whether a word was taken k + 1 clocks ago, for as long as the latency."""
+        return self.monitor.trail(self.taken, self.plan.latency_cycles, reset=True)
+
+    def claim(self, once: Value, in_time: Value, answered: Value, *ignored: str) -> None:
+        claim, latency = self.monitor.claim, self.plan.latency_cycles
+        claim(STREAMS, once, self.given, "a result is given", *ignored)
+        name = f"every word gets its result within {latency} clocks"
+        claim(name, in_time, answered, "a word gets its result", *ignored)
+        name = "ready and idle fall only after a word, forget or a reset"
+        claim(name, once & self.steady, self.stays_ready, "the core waits for a word", *ignored)
+
+
 def watch_streams(
-    monitor: Monitor, core: Core[Plan], progress: Progress | None, *ignored: str
+    monitor: Monitor, core: Core[StagePlan], progress: Progress | None, *ignored: str
 ) -> None:
     """Every word taken has exactly one result, and in time, unless a reset drops it."""
-    taken = core.i.valid & core.i.ready
-    given = core.o.valid & (core.o.payload.last if core.plan.packet_words > 1 else 1)
-    latency = core.plan.latency_cycles
-    if core.plan.fixed_latency and progress is None:
-        flying = monitor.trail(taken, latency, reset=True)
-        once = (given == flying[-1]) & implies(core.idle, flying[:-1] == 0)
-        in_time, answered = implies(flying[-1], given), flying[-1] & given
+    plan, latency = core.plan, core.plan.latency_cycles
+    ports = Contract(monitor, plan, core.i, core.o, core.idle, core.forget)
+    if plan.fixed_latency and progress is None and plan.packet_words == 1:
+        flying = ports.flying()
+        once = (ports.given == flying[-1]) & implies(core.idle, flying[:-1] == 0)
+        in_time, answered = implies(flying[-1], ports.given), flying[-1] & ports.given
     else:
-        owed = _level(monitor, taken, given, latency + 1)
-        once = implies(given, owed != 0) & implies(core.idle, owed == given)
-        age, ahead = _follow_a_word(monitor, taken, given, owed, latency)
-        answered = (age != 0) & (ahead == 0) & given
-        in_time = (age < latency) | (age == latency) & answered
+        word = ports.follow(monitor.any_sequence(1, usual=1))
+        once, in_time, answered = ports.once, word.in_time, word.answered
         if progress:
-            once &= owed == progress.held
-            on_course = (owed == 1) & (ahead == 0) & (age + progress.left <= latency)
-            in_time &= once & implies(age != 0, on_course)
-    monitor.claim(_STREAMS, once, given, "a result is given", *ignored)
-    name = f"every word gets its result within {latency} clocks"
-    monitor.claim(name, in_time, answered, "a word gets its result", *ignored)
+            once &= ports.owed == progress.held
+            on_course = (ports.owed == 1) & (word.ahead == 0)
+            in_time &= once & implies(
+                word.active, on_course & (word.age + progress.left <= latency)
+            )
+    ports.claim(once, in_time, answered, *ignored)
+
+    # A link that repeats words counts on this. Without stalls it follows from the claim before.
+    if plan.stage.feeds and plan.stalls_on != ():
+        paced, busy = ports.paced, (ports.waited != 0) & ~core.i.ready
+        if progress:
+            on_course = (ports.owed == 1) & (ports.waited + progress.left <= latency)
+            paced &= once & implies(busy, on_course)
+        name = f"ready returns within {plan.clocks_per_tick} clocks of a word"
+        back = (ports.waited != 0) & core.i.ready
+        monitor.claim(name, paced, back, "the core is ready again", *ignored)
 
 
-def _follow_a_word(
-    monitor: Monitor, taken: Value, given: Value, owed: Signal, latency: int
-) -> tuple[Signal, Signal]:
-    """The age of a word that the solver picks, or 0, and how many results come before its own."""
-    m, age, ahead = monitor.m, Signal(range(latency + 2)), Signal.like(owed)
-    with m.If(age == 0):
-        m.d.sync += [age.eq(taken & monitor.any_sequence(1, usual=1)), ahead.eq(owed - given)]
-    with m.Elif(given & (ahead == 0)):
-        m.d.sync += age.eq(0)
-    with m.Else():
-        m.d.sync += [age.eq(age + 1), ahead.eq(ahead - given)]
-    return age, ahead
-
-
-def watch_adapter(monitor: Monitor, credits: int, packet_words: int) -> None:
-    """Results leave as they came, under any backpressure and from any core that behaves.
-
-    The adapter never looks at a word beyond `last`, so two bits of data stand for all.
-    """
-    m, layout = monitor.m, data.StructLayout({"data": 2, "last": 1})
-    m.submodules.adapter = adapter = Lossless(
-        layout, layout, credits=credits, packet_words=packet_words
-    )
-    offered, result, out = adapter.to_core, adapter.from_core, adapter.o
-    for port in adapter.i.valid, offered.ready, result.valid, result.payload.as_value(), out.ready:
-        m.d.comb += port.eq(monitor.any_sequence(len(port)))
-
-    ends = result.valid & (result.payload.last if packet_words > 1 else 1)
-    in_core = _level(monitor, offered.valid & offered.ready, ends, credits + 1)
-    in_packet = Signal(range(packet_words + 1))
-    with m.If(result.valid):
-        m.d.sync += in_packet.eq((in_packet + 1) & ~ends.replicate(len(in_packet)))
-    monitor.assume(implies(result.valid, (in_core != 0) & (ends | (in_packet < packet_words - 1))))
-
-    # The solver picks one word by its number, and that word is followed through the queue.
-    leaves = out.valid & out.ready
-    queued = _level(monitor, result.valid, leaves, credits * packet_words + 1)
-    chosen = monitor.any_constant(len(queued))
-    left, word = Signal(len(queued)), Signal(layout)
-    m.d.sync += left.eq(left + leaves)
-    with m.If(result.valid & ((left + queued)[: len(left)] == chosen)):
-        m.d.sync += word.eq(result.payload)
-    waiting = monitor.trail((queued != 0) & ~out.valid, QUEUE_CYCLES, reset=True)
-    holds = (
-        ((adapter.i.valid & adapter.i.ready) == (offered.valid & offered.ready))
-        & implies(result.valid, adapter.queue.w_rdy)
-        & implies(out.valid, (queued != 0) & implies(left == chosen, out.payload == word))
-        & ~waiting.all()
-    )
-    monitor.span = QUEUE_CYCLES + credits * packet_words  # Time for the queue to fill.
-    monitor.depth = monitor.span + QUEUE_CYCLES + 1  # Each clock more multiplies the time.
-    stalled = monitor.past(out.valid & ~out.ready & result.valid)
-    name = f"under backpressure, {_STREAMS}"
-    monitor.claim(name, holds, stalled & leaves, "a word leaves after a stall")
-
-
-def _level(monitor: Monitor, up: Value, down: Value, most: int) -> Signal:
-    level = Signal(range(most + 1))
-    monitor.m.d.sync += level.eq(level + up - down)
-    return level
+def level(monitor: Monitor, up: Value, down: Value, most: int) -> Signal:
+    count = Signal(range(most + 1))
+    monitor.m.d.sync += count.eq(count + up - down)
+    return count
