@@ -1,24 +1,35 @@
 """`neurochip.open`, and what every chip offers whichever engine runs it."""
 
 import os
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from neurochip.chip_spec.engine import Engine, State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.loading import load
 from neurochip.chip_spec.spec import Spec
+from neurochip.flow.trial import Measure
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import save_state, state_of
+from neurochip.sim.stimulus import Script
 
 
 class Chip:
     """A running core. Each kind of core adds its own calls."""
 
+    measure: ClassVar[Measure]
+    """How `explore` scores this kind."""
+
     def __init__(self, spec: Spec, engine: Engine) -> None:
         self.spec, self.engine = spec, engine
         self.origin: PathLike | None = None
         """The state file that it was opened from."""
+
+    @staticmethod
+    def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
+        """A user's file as the stimulus of a co-simulation, for a kind that reads files."""
+        raise InputError(f"a {spec.kind.name} takes no INPUT: its stimulus is made from the spec")
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the whole state atomically; a chip opened from it continues bit for bit.
@@ -55,7 +66,7 @@ def open(
     port: str | None = None,
     force: bool = False,
 ) -> Any:
-    """A `NetworkChip`, `AutomatonChip` or `ControllerChip`, blank or from a `state` file.
+    """The `Chip` of the spec's kind, such as a `NetworkChip`, blank or from a `state` file.
 
     `engine` is "model" or "cxxrtl". With `port`, the board on that serial port runs the core;
     `force` lets it erase another spec's state there.
@@ -73,9 +84,9 @@ def open(
 def _engine(spec: Spec, name: str, port: str | None, force: bool) -> Engine:
     if port is not None:
         from neurochip.host.engine import BoardEngine
-        from neurochip.host.link import open_link
+        from neurochip.host.session import open_session
 
-        return BoardEngine(spec, open_link(port), force=force)
+        return BoardEngine(spec, open_session(port), force=force)
     if name == "model":
         return model_of(spec)
     if name == "cxxrtl":

@@ -15,8 +15,9 @@ from neurochip.chip_spec.base import suggest
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.formats.reading import FilmLike, network_of, read_film
+from neurochip.formats.reading import FilmLike, read_film
 from neurochip.golden_model.state_file import state_of
 from neurochip.html import Page, render
 from neurochip.kinds.network.playback import running_time
@@ -59,7 +60,7 @@ class Analysis:
         learn: bool,
         noise: ArrayLike | None,
     ) -> None:
-        self.spec, self.network, self.noise = spec, network_of(spec), noise
+        self.spec, self.network, self.noise = spec, spec.table(NetworkSpec), noise
         self.false_images: FalseImages | None = None if noise is None else false_images(spec, noise)
         self._film = read_film([] if film is None else film, self.network)
         self.ticks = running_time(self._film, self.network) if ticks is None else ticks

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from neurochip.analysis.plots import label, name_rows, tick_axis
-from neurochip.analysis.recording import Trace
+from neurochip.analysis.recording import NeuronTrace
 from neurochip.chip_spec.network.neuron import Neuron, Synapse
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.html.figures import BLUE, GREEN, INK, MUTED, ORANGE, PALE, Figure, styled
@@ -19,7 +19,7 @@ _MOST_LAYERS = 10
 
 
 @styled()
-def timing(neuron: Neuron, trace: Trace) -> Figure:
+def timing(neuron: Neuron, trace: NeuronTrace) -> Figure:
     """The signals of the neuron's equations. Tick t is the stretch from t - 1/2 to t + 1/2."""
     synapses = neuron.synapses[:_MOST_SYNAPSES]
     read = [*(synapse.source for synapse in synapses), *filter(None, [neuron.gate])]
@@ -59,7 +59,7 @@ def timing(neuron: Neuron, trace: Trace) -> Figure:
     return figure
 
 
-def _latch(neuron: Neuron, synapse: Synapse, trace: Trace) -> NDArray[np.bool_]:
+def _latch(neuron: Neuron, synapse: Synapse, trace: NeuronTrace) -> NDArray[np.bool_]:
     """a_i: a bar from each delayed pulse, which with `clear` ends at the next hit."""
     active = np.zeros(len(trace.count), bool)
     hits = np.flatnonzero(trace.hit) if neuron.on_fire == "clear" else np.zeros(0, int)

@@ -18,7 +18,6 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.neuron import Neuron
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.formats.reading import network_of
 from neurochip.kinds.network.layering import layers
 
 HORIZON_TICKS = 1e24
@@ -42,7 +41,7 @@ class FalseImages:
 
 def false_images(spec: Spec, noise: ArrayLike) -> FalseImages:
     """`noise` is the chance of a pulse in a tick: one for all inputs, or one for each."""
-    network = network_of(spec)
+    network = spec.table(NetworkSpec)
     rates = _source_rates(network, noise)
     kinds: dict[tuple[Hits, ...], list[int]] = {}
     for index, wired in enumerate(network.neurons):

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-import neurochip
+from neurochip.chip import open as open_chip
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.network.neuron import Neuron
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.film import BLOCK_CELLS, Film, Integers, Raster
-from neurochip.formats.reading import network_of
-from neurochip.golden_model.network import Spikes
+from neurochip.golden_model.network.spikes import Spikes
 from neurochip.kinds.network.chip import NetworkChip
 
 NEVER = -1
@@ -38,7 +38,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Trace:
+class NeuronTrace:
     """One neuron tick by tick, from `start` on."""
 
     start: int
@@ -54,7 +54,7 @@ class Probe:
     """A copy of a network in which every neuron is an output, and no gate can hide a spike."""
 
     def __init__(self, spec: Spec, state: State | None, learn: bool) -> None:
-        self.network, self._learn = network_of(spec), learn
+        self.network, self._learn = spec.table(NetworkSpec), learn
         neurons = self.network.neurons
         self._hidden = [i for i, n in enumerate(neurons) if n.gate or n.output != "spike"]
         self._fired = np.arange(len(neurons))  # The column that shows each neuron's c.
@@ -66,7 +66,7 @@ class Probe:
             neurons[i].replace(name=f"{mark}{i}", gate=None, output="spike") for i in self._hidden
         ]
         watched = self.network.replace(neurons=[*neurons, *twins], outputs=None)
-        self._chip: NetworkChip = neurochip.open(Spec(name=spec.name, network=watched))
+        self._chip: NetworkChip = open_chip(Spec(name=spec.name, network=watched))
         self._first_state = self._chip.engine.state()
         for name, values in (state["network"] if state else {}).items():
             twin_values = values[self._hidden if name in ("counts", "recovering") else []]
@@ -99,7 +99,7 @@ class Probe:
         exact = (when, who) if total <= _EXACT_SPIKES else None
         return Recording(trained_at, edges, counts, spikes, exact)
 
-    def trace(self, film: Film, index: int, start: int, stop: int) -> Trace:
+    def trace(self, film: Film, index: int, start: int, stop: int) -> NeuronTrace:
         """Play the film again as far as `stop`, the last part a tick at a time."""
         neuron = self.network.neurons[index]
         lead = min(start, reach(neuron) + 1)
@@ -121,7 +121,7 @@ class Probe:
             for column, (name, source) in enumerate(zip(names, sources, strict=True))
         }
         hit = (rises | (outputs[:-1, -1] > 0))[lead:]
-        return Trace(
+        return NeuronTrace(
             start, lead, shown, hit, np.array(counts[lead:]), shown[neuron.name][lead:] > 0
         )
 

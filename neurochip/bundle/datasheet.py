@@ -7,7 +7,7 @@ from string import digits
 
 from neurochip.bundle.result import Build
 from neurochip.bundle.sources import FILES, facts_of
-from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stores import RamStore
 from neurochip.html import render
 from neurochip.rtl.top import Top
@@ -22,19 +22,16 @@ def write_datasheet(top: Top, found: Build, folder: Path, *, preloaded: bool) ->
         **facts,
         found=found,
         preloaded=preloaded,
-        stages=top.plan.last.blocks,
-        stores=list(_stores(top.plan)),
+        stages=[(name, plan.blocks, list(_stores(plan))) for name, plan in top.plan.stages.items()],
         simulator=simulator_version(found.cosim.simulator),
         bundle=[(facts["files"][role], file.note) for role, file in FILES.items()],
     )
     (folder / facts["files"]["datasheet"]).write_bytes(page.encode())
 
 
-def _stores(plan: ChipPlan) -> Iterator[dict[str, object]]:
+def _stores(plan: StagePlan) -> Iterator[dict[str, object]]:
     """The stores that hold anything, with numbered ones such as an automaton's taps as one."""
-    held = (
-        store for stage in plan.stages.values() for store in stage.stores.values() if store.bits
-    )
+    held = (store for store in plan.stores.values() if store.bits)
     for name, group in groupby(held, lambda store: store.name.rstrip(digits)):
         stores = list(group)
         yield {

@@ -28,10 +28,20 @@ def cli() -> None:
     """
 
 
-for _module in pkgutil.iter_modules(__path__):
-    for _member in vars(import_module(f"{__name__}.{_module.name}")).values():
-        if isinstance(_member, click.Command):
-            cli.add_command(_member)
+def _commands() -> list[click.Command]:
+    """Those of every module here. Any module may add to another's group, which then holds it."""
+    modules = [
+        import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
+    ]
+    commands = [c for m in modules for c in vars(m).values() if isinstance(c, click.Command)]
+    held = [
+        c for group in commands if isinstance(group, click.Group) for c in group.commands.values()
+    ]
+    return [command for command in commands if command not in held]
+
+
+for _command in _commands():
+    cli.add_command(_command)
 
 
 def main() -> NoReturn:

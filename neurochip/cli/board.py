@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+import neurochip
 from neurochip.boards import BOARDS, board_named
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
@@ -101,7 +102,6 @@ def board(
     spec = load_spec(spec_path)
     if sum(map(bool, (state, blank, save))) > 1:
         raise InputError("give only one of --state, --blank and --save")
-    import neurochip
 
     with neurochip.open(spec, state=state, port=port) as chip:
         if blank:
@@ -122,12 +122,12 @@ def board(
 
 @click.command()
 @options.spec_argument
-@click.argument("image_path", metavar="IMAGE", type=FILE)
+@click.argument("dump_path", metavar="IMAGE", type=FILE)
 @options.state_option
 @options.save_option
 @options.json_option
 def image(
-    spec_path: Path, image_path: Path, state: Path | None, save: Path | None, as_json: bool
+    spec_path: Path, dump_path: Path, state: Path | None, save: Path | None, as_json: bool
 ) -> None:
     """Convert between a state file and the words of the register STATE_DATA.
 
@@ -137,10 +137,10 @@ def image(
     if state and save:
         raise InputError("give --state to write an image, or --save to read one, not both")
     from neurochip.golden_model.state_file import save_state
-    from neurochip.host.image import read_image, write_image
+    from neurochip.host.dump import read_dump, write_dump
 
     if save:
-        save_state(save, spec, read_image(image_path, spec))
+        save_state(save, spec, read_dump(dump_path, spec))
     else:
-        write_image(image_path, spec, read_state(state, spec))
-    finish(as_json, {"image": image_path, "state": save or state}, f"Wrote {save or image_path}")
+        write_dump(dump_path, spec, read_state(state, spec))
+    finish(as_json, {"image": dump_path, "state": save or state}, f"Wrote {save or dump_path}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
@@ -35,9 +36,7 @@ method_option = click.option(
 def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) -> None:
     """Write the core as NAME.v."""
     spec = load_spec(spec_path)
-    from neurochip.flow.verilog import write_verilog
-
-    path = write_verilog(spec, output, state=read_state(state, spec))
+    path = neurochip.write_verilog(spec, output, state=read_state(state, spec))
     finish(as_json, {"verilog": path}, f"Wrote {path}")
 
 
@@ -75,7 +74,6 @@ def cosim(
     spec = load_spec(spec_path)
     outputs.check([waveform], spec.name, inputs=[spec_path, input_path, verilog_path, state])
     from neurochip.flow.verification import file_stimulus, read_verilog
-    from neurochip.sim.cosim import cosimulate
     from neurochip.sim.stimulus import default_stimulus
 
     learned = read_state(state, spec)
@@ -87,7 +85,7 @@ def cosim(
         design = netlist_of(spec, learned, design)
         if not ticks and not input_path:
             ticks, stimulus = gate_level_ticks(spec), partial(default_stimulus, go_on=True)
-    report = cosimulate(
+    report = neurochip.cosimulate(
         spec,
         simulator=sim,
         ticks=ticks,
@@ -119,7 +117,5 @@ def estimate(
 ) -> None:
     """Say what the core costs on an FPGA."""
     spec = load_spec(spec_path)
-    from neurochip.flow.estimate import estimate
-
-    result = estimate(spec, device, method, state=read_state(state, spec), seed=seed)
+    result = neurochip.estimate(spec, device, method, state=read_state(state, spec), seed=seed)
     finish(as_json, asdict(result), describe_estimate(result), passed=result.fits)

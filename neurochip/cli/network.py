@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
@@ -51,11 +52,9 @@ def run(
     measurements; a .npy raster; a .wav sound; or a .txt text.
     """
     spec = load_spec(spec_path, "network")
-    import neurochip
-    from neurochip.formats.reading import read_film
     from neurochip.kinds.network.listing import Listing
 
-    film = read_film(input_path, spec)
+    film = neurochip.read_film(input_path, spec)
     with neurochip.open(spec, engine, state=state, port=port) as chip:
         listing = Listing(chip.play(film, ticks=ticks, learn=learn), chip.network.output_names)
         whole = listing.json() if as_json else listing.csv()
@@ -100,10 +99,11 @@ def construct(
     outputs.check_distinct([output, save])
     outputs.check([output], settings["name"], kind="spec")
     outputs.check([save], settings["name"], kind="state")
-    from neurochip.kinds.network.constructor.construct import construct
     from neurochip.kinds.network.constructor.inference import inputs_in
 
-    chip = construct(*films, inputs=inputs_in(inputs_path) if inputs_path else None, **settings)
+    chip = neurochip.construct(
+        *films, inputs=inputs_in(inputs_path) if inputs_path else None, **settings
+    )
     _keep(chip, output, save, as_json, f"{len(chip.counts):,} neurons")
 
 
@@ -127,7 +127,6 @@ def prune(
     if not (films or state):
         raise InputError("nothing has trained yet; give a FILM, or --state")
     outputs.check([output], spec.name, kind="spec")
-    import neurochip
 
     chip = neurochip.open(spec, state=state)
     chip.train(*films)
@@ -136,9 +135,7 @@ def prune(
 
 
 def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, size: str) -> None:
-    from neurochip.formats.writing import write_spec
-
-    write_spec(chip.spec, output)
+    neurochip.write_spec(chip.spec, output)
     if save:
         chip.save(save, force=True)  # Checked already, and for `prune` against the whole network.
     result = {"spec": output, "state": save, "neurons": len(chip.counts)}
@@ -179,9 +176,8 @@ def analyse(
         names += ["training", "counts", "raster", "timing-1"]
     figures = [folder / f"{name}.png" for name in names] if folder else []
     outputs.check([output, *figures], spec.name)
-    from neurochip.analysis.analysis import analyse
 
-    analysis = analyse(spec, input_path, **settings)
+    analysis = neurochip.analyse(spec, input_path, **settings)
     files: dict[Path, str | bytes] = {output: analysis.report(neurons)} if output else {}
     if folder:
         for name, figure in analysis.figures(neurons).items():

@@ -63,13 +63,14 @@ engine_option = click.option(
 port_option = writes("--port", help="Run on the board at this serial port instead.")
 
 
-def load_spec(path: Path, kind: str | None = None) -> "Spec":
-    """The spec, which must be of `kind` if one is given. A bad `--save` is refused here, early."""
+def load_spec(path: Path, *kinds: str) -> "Spec":
+    """The spec, which must be of one of `kinds`, if any. A bad `--save` is refused here, early."""
     from neurochip.chip_spec.loading import load
 
     spec = load(path)
-    if kind is not None and spec.kind.name != kind:
-        raise InputError(f"{path}: this command needs [{kind}], but the spec is [{spec.kind.name}]")
+    if kinds and spec.kind.name not in kinds:
+        wanted = " or ".join(f"[{kind}]" for kind in kinds)
+        raise InputError(f"{path}: this command needs {wanted}, but the spec is [{spec.kind.name}]")
     given = _given()
     if given.get("save"):
         from neurochip.golden_model.state_file import check_save

@@ -9,7 +9,7 @@ import click
 from neurochip.cli import options
 
 if TYPE_CHECKING:
-    from neurochip.flow.proof import Verdict
+    from neurochip.flow.proof import Finding
 
 
 @click.command()
@@ -33,20 +33,20 @@ def prove(spec_path: Path, depth: int | None, timeout: float, output: Path, as_j
     from neurochip.flow.proof import prove
 
     report = prove(spec, depth=depth, seconds=timeout, waveforms=output)
-    verdicts = report.proved + report.inconclusive + report.failed
-    text = "\n".join(_describe(verdict) for verdict in verdicts)
+    findings = report.proved + report.inconclusive + report.failed
+    text = "\n".join(_describe(finding) for finding in findings)
     options.finish(as_json, asdict(report), text, passed=report.passed)
 
 
-def _describe(verdict: "Verdict") -> str:
-    if verdict.doubt:
-        return f"INCONCLUSIVE {verdict.property}: {verdict.doubt}"
+def _describe(finding: "Finding") -> str:
+    if finding.doubt:
+        return f"INCONCLUSIVE {finding.property}: {finding.doubt}"
     head, detail = {
-        "induction": ("PROVED", f"for all time, by induction over {verdict.depth} clocks"),
-        "bounded": ("BOUNDED", f"for {verdict.depth} clocks only; induction did not close"),
-        "counterexample": ("FAILED", f"after {verdict.depth} clocks; see {verdict.waveform}"),
-    }[verdict.method]
-    lines = [f"{head:8} {verdict.property}: {detail}"]
-    if verdict.cover_depth is not None:
-        lines.append(f"{'':8} not vacuous: {verdict.cover} within {verdict.cover_depth} clocks")
+        "induction": ("PROVED", f"for all time, by induction over {finding.depth} clocks"),
+        "bounded": ("BOUNDED", f"for {finding.depth} clocks only; induction did not close"),
+        "counterexample": ("FAILED", f"after {finding.depth} clocks; see {finding.waveform}"),
+    }[finding.method]
+    lines = [f"{head:8} {finding.property}: {detail}"]
+    if finding.cover_depth is not None:
+        lines.append(f"{'':8} not vacuous: {finding.cover} within {finding.cover_depth} clocks")
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from typing import Any
 
 from neurochip.chip_spec.errors import ToolError
 from neurochip.exploration.jobs import Job, Outcome, Runner, code_digest, perform
-from neurochip.exploration.measures import Trial
+from neurochip.flow.trial import Trial
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 10.0

@@ -32,6 +32,11 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
     return key.strip(), [value for item in values.split(",") for value in _values(item.strip())]
 
 
+def shown_value(value: Any) -> str:
+    plain = isinstance(value, str) and value.isprintable()
+    return value if plain else json.dumps(value, ensure_ascii=False)
+
+
 def _toml(text: str) -> Any:
     return tomllib.loads(f"value = {text}")["value"]
 

@@ -6,17 +6,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import neurochip
-from neurochip import sim
+from neurochip import golden_model, sim
 from neurochip.chip_spec.errors import NeurochipError
 from neurochip.chip_spec.spec import Spec
-from neurochip.exploration.measures import Trial
-from neurochip.flow.estimate import Estimate, estimate
-from neurochip.flow.quick import FAMILIES
+from neurochip.flow.estimate import cost_on
+from neurochip.flow.trial import Trial
 from neurochip.toolchain.cache import source_digest
-from neurochip.toolchain.devices import device_named
 
-_FAR_PAST = 2
+_CODE_FOLDERS = "exploration", "flow", "formats", "kinds"
 _COST_FIELDS = (
     *("luts", "flip_flops", "ram_blocks", "dsp_blocks", "logic_cells"),
     *("fits", "fmax_mhz", "clocks_per_tick", "method"),
@@ -48,8 +45,8 @@ def perform(job: Job, trial: Trial) -> Outcome:
     """One point's failure must not end a sweep, so an expected one becomes its outcome."""
     try:
         if job.device is None:
-            return Outcome(trial.score(job.spec))
-        cost = _estimate(job.spec, job.device, job.method)
+            return Outcome(job.spec.kind.load("chip").measure.score(job.spec, trial))
+        cost = cost_on(job.spec, job.device, job.method)
         return Outcome({name: getattr(cost, name) for name in _COST_FIELDS})
     except NeurochipError as error:
         return Outcome(error=str(error))
@@ -57,18 +54,8 @@ def perform(job: Job, trial: Trial) -> Outcome:
         return Outcome(error="out of memory")
 
 
-def _estimate(spec: Spec, device: str, method: str) -> Estimate:
-    """A design far past the device can cost Yosys minutes and all the memory, to no purpose."""
-    if device_named(device).family in FAMILIES:
-        rough = estimate(spec, device, "quick")
-        if method == "quick" or any(used > _FAR_PAST * room for _, used, room in rough.rows()):
-            return rough
-    return estimate(spec, device, method)
-
-
 def code_digest() -> str:
     """Changes with any code that a job's figures depend on."""
-    root = Path(neurochip.__file__).parent
-    parts = "exploration", "flow", "automaton", "network", "controller"
-    plants = Path(sim.__path__[0]) / "environments"
-    return source_digest(*(root / part for part in parts), plants) + metadata.version("gymnasium")
+    own = (Path(__file__).parent.with_name(name) for name in _CODE_FOLDERS)
+    models, plants = Path(golden_model.__path__[0]), Path(sim.__path__[0]) / "environments"
+    return source_digest(*own, models, plants) + metadata.version("gymnasium")

@@ -7,7 +7,7 @@ from pathlib import Path
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import reading, write_text
 from neurochip.exploration.jobs import Job, Outcome, code_digest
-from neurochip.exploration.measures import Trial
+from neurochip.flow.trial import Trial
 
 
 class Journal:

@@ -19,7 +19,7 @@ from threading import Lock
 import psutil
 
 from neurochip.exploration.jobs import Job, Outcome, Runner, perform
-from neurochip.exploration.measures import Trial
+from neurochip.flow.trial import Trial
 
 
 def usable_cores() -> int:

@@ -6,44 +6,44 @@ from typing import Any
 from matplotlib.ticker import MaxNLocator
 
 from neurochip.exploration.front import Point
-from neurochip.exploration.results import Exploration, shown_value
-from neurochip.flow.estimate import PROVENANCE
+from neurochip.exploration.grid import shown_value
 from neurochip.html.figures import BLUE, MUTED, ORANGE, Figure, styled
 
 _MOST_LABELS = 12
 
 
 @styled()
-def plot(exploration: Exploration) -> Figure:
+def plot(
+    points: list[Point], front: list[Point], best: Point | None, measure: str, costed: str
+) -> Figure:
     """The front is in all four merits at once, so in one panel its points may look beaten."""
-    valid = [point for point in exploration.points if not point.error]
-    leading, best = set(map(id, exploration.front)), exploration.best
+    valid = [point for point in points if not point.error]
+    leading = set(map(id, front))
     beaten = [point for point in valid if point.fits and id(point) not in leading]
     groups: list[tuple[str, list[Point], dict[str, Any]]] = [
         ("does not fit", [p for p in valid if not p.fits], {"marker": "x", "color": MUTED}),
         ("beaten", beaten, {"facecolor": "none", "edgecolor": MUTED}),
-        ("Pareto front", exploration.front, {"color": BLUE}),
+        ("Pareto front", front, {"color": BLUE}),
         ("best", [best] if best else [], {"marker": "*", "s": 170, "color": ORANGE}),
     ]
     costs = _costs(valid)
     figure = Figure(4.0)
-    figure.chip = exploration.chip
     panels = figure.subplots(1, len(costs), sharey=True, width_ratios=[2, 1, 1])
     for axes, (name, cost) in zip(panels, costs.items(), strict=True):
-        for label, points, style in groups:
-            if spots := [(cost(p), p.quality) for p in points if cost(p) is not None]:
+        for label, group, style in groups:
+            if spots := [(cost(p), p.quality) for p in group if cost(p) is not None]:
                 axes.scatter(*zip(*spots, strict=True), label=label, **style)
         axes.set_xlabel(name)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         axes.margins(0.12)
 
-    for point in exploration.front[:_MOST_LABELS]:
+    for point in front[:_MOST_LABELS]:
         text = ", ".join(f"{shown_value(value):.12}" for value in point.settings.values())
         spot = point.area, point.quality
         panels[0].annotate(text, spot, (6, -9), textcoords="offset points", fontsize=7)
-    panels[0].set_ylabel(exploration.measure)
+    panels[0].set_ylabel(measure)
     keys = ", ".join(valid[0].settings)
-    figure.suptitle(f"{keys:.100}\n{exploration.device}, {PROVENANCE[exploration.method]}")
+    figure.suptitle(f"{keys:.100}\n{costed}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 

@@ -10,6 +10,7 @@ import tomli_w
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.front import Point
+from neurochip.exploration.grid import shown_value
 from neurochip.flow.estimate import PROVENANCE
 from neurochip.formats.columns import csv_cell
 
@@ -75,9 +76,12 @@ class Exploration:
 
     def figure(self) -> "Figure":
         """Quality against area, RAM and speed."""
-        from neurochip.exploration.plot import plot
+        from neurochip.exploration.plot import plot  # Matplotlib is slow to load.
 
-        return plot(self)
+        costed = f"{self.device}, {PROVENANCE[self.method]}"
+        figure = plot(self.points, self.front, self.best, self.measure, costed)
+        figure.chip = self.chip
+        return figure
 
     def __str__(self) -> str:
         """The front, then the first of the other points."""
@@ -123,11 +127,6 @@ def write_results(
     outputs.write_all(contents, exploration.chip, force=force)
     if best_table is None:
         outputs.remove(folder / FILES["spec"], exploration.chip)
-
-
-def shown_value(value: Any) -> str:
-    plain = isinstance(value, str) and value.isprintable()
-    return value if plain else json.dumps(value, ensure_ascii=False)
 
 
 def _cells(point: Point, costs: list[str]) -> list[str]:

@@ -20,9 +20,9 @@ from neurochip.exploration.grid import Settings, changed, grid
 from neurochip.exploration.jobs import Job, Outcome, Runner
 from neurochip.exploration.journal import Journal
 from neurochip.exploration.local import local_runner, usable_cores
-from neurochip.exploration.measures import Trial
 from neurochip.exploration.results import FILES, Exploration, write_results
 from neurochip.flow.estimate import available_on, tools_for
+from neurochip.flow.trial import Measure, Trial
 from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,9 @@ def explore(
         labels=labels, tolerance=tolerance, steps=steps, seeds=seeds, environment=environment
     )
     trial = trial.moved({name: Path(path) for name, path in given.items() if path is not None})
-    trial.check(base.spec.kind.name)
+    measure: Measure = base.spec.kind.load("chip").measure
+    trial.check(base.spec.kind.name, measure.options)
+    quality = measure.name(trial)
     part, folder = device_named(device), Path(output)
     method = method or ("route" if part.nextpnr else "synth")
     if min_quality is not None and not math.isfinite(min_quality):
@@ -81,7 +83,7 @@ def explore(
     best = best_of(front, min_quality, available_on(part))
     table = base.standalone(best.settings) if best else None
     files = {kind: folder / name for kind, name in FILES.items() if best or kind != "spec"}
-    about = trial.measure(base.spec.kind.name), part.name, method
+    about = quality, part.name, method
     found = Exploration(
         *about, points, front, best, parse(table) if table else None, resumed, files, base.spec.name
     )
@@ -109,11 +111,11 @@ class _Base:
             return "; ".join(line.removeprefix("spec: ") for line in str(error).splitlines())
 
     def standalone(self, settings: Settings) -> dict[str, Any]:
-        """The tables of a valid variant, with an alphabet that came from a file written out."""
+        """The tables of a valid variant, with what came from other files written out."""
         table = changed(self._table, settings)
-        if automaton := parse(table, folder=self._folder).automaton:
-            return changed(table, {"automaton.alphabet": automaton.alphabet})
-        return table
+        tables = {stage.name: stage.table for stage in parse(table, folder=self._folder).stages}
+        read = {f"{n}.{key}": getattr(t, key) for n, t in tables.items() for key in t.from_files}
+        return changed(table, read)
 
 
 def _warn_of_idle_keys(settings: list[Settings], specs: list[Spec | str]) -> None:

@@ -1,21 +1,20 @@
 """What a spec costs on a device."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING
 
+from neurochip.chip_spec.bus import QUEUE_CYCLES
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow import quick
+from neurochip.golden_model.state_file import state_of
 from neurochip.toolchain.cells import Resources
 from neurochip.toolchain.devices import DEFAULT_DEVICE, Device, device_named
 
-if TYPE_CHECKING:  # The quick method must not wait for numpy or Amaranth to load.
-    from neurochip.chip_spec.engine import State
-
 METHODS = ("quick", "synth", "route")
-_HOPELESS_LUTS, _HOPELESS_RAM_BLOCKS = 150_000, 400
+_FAR_PAST = 2
 PROVENANCE = {
     "quick": "estimated without synthesis",
     "synth": "after synthesis, not routed",
@@ -63,53 +62,50 @@ def estimate(
     device: str = DEFAULT_DEVICE,
     method: str = "synth",
     *,
-    state: "State | PathLike | None" = None,
+    state: State | PathLike | None = None,
     seed: int = 1,
 ) -> Estimate:
     """Count from the spec ("quick"), synthesise ("synth"), or also place and route if it fits."""
-    part = device_named(device)
-    versions = tools_for(part, method)
-    if state is not None:
-        from neurochip.golden_model.state_file import state_of
-
-        state = state_of(state, spec)
-    if method != "quick" and _is_hopeless(spec, part):
-        return estimate(spec, device, "quick", state=state)
-
-    if method == "quick":
-        tally = quick.tally_of(spec, part.family, with_state=state is not None)
-        used = asdict(quick.resources_of(tally))
-        clocks, latency = tally.clocks_per_tick, tally.latency_cycles
-    else:
-        from neurochip.rtl.top import Top
-        from neurochip.toolchain.export import export_top
-        from neurochip.toolchain.synthesis import route, synthesise
-
-        top, verilog = Top(ChipPlan(spec)), export_top(spec, state=state)
-        used = asdict(synthesise(verilog, part.family))
-        clocks, latency = top.plan.clocks_per_tick, top.latency_cycles
-    available = available_on(part)
-    fits = all(used[key] <= limit for key, limit in available.items())
-    result = Estimate(
-        **used,
-        device=part.name,
-        method=method,
-        available=available,
-        fits=fits,
-        fmax_mhz=route(verilog, part, seed) if fits and method == "route" else None,
-        clocks_per_tick=clocks,
-        latency_cycles=latency,
-        tools=versions,
-    )
-    return result if fits else replace(result, folded=_as_folded(spec, part, method))
+    found = cost_on(spec, device, method, state_of(state, spec), seed)
+    return found if found.fits else replace(found, folded=_as_folded(spec, device, method))
 
 
-def _is_hopeless(spec: Spec, device: Device) -> bool:
-    """So far past every device that Yosys would run for minutes, or out of memory, to say so."""
-    if device.family not in quick.FAMILIES:
-        return False
-    rough = quick.resources_of(quick.tally_of(spec, device.family))
-    return rough.luts > _HOPELESS_LUTS or rough.ram_blocks > _HOPELESS_RAM_BLOCKS
+def cost_on(
+    spec: Spec, device: str, method: str, state: State | None = None, seed: int = 1
+) -> Estimate:
+    """A design far past the device gets the quick estimate, whatever the method: Yosys could take
+    minutes and all the memory to say the same.
+    """
+    part, plan = device_named(device), ChipPlan(spec)
+    versions, available = tools_for(part, method), available_on(part)
+
+    def report(used: Resources, method: str, tools: dict[str, str]) -> Estimate:
+        return Estimate(
+            **asdict(used),
+            device=part.name,
+            method=method,
+            available=available,
+            fits=all(getattr(used, key) <= limit for key, limit in available.items()),
+            fmax_mhz=None,
+            clocks_per_tick=plan.clocks_per_tick,
+            latency_cycles=plan.latency_cycles + QUEUE_CYCLES * (spec.bus is not None),
+            tools=tools,
+        )
+
+    if part.family in quick.FAMILIES:
+        tally = quick.tally_of(plan, part.family, with_state=state is not None)
+        rough = report(quick.resources_of(tally), "quick", {})
+        if method == "quick" or any(used > _FAR_PAST * room for _, used, room in rough.rows()):
+            return rough
+
+    # The quick method must not wait for Amaranth to load.
+    from neurochip.toolchain.export import export_top
+    from neurochip.toolchain.synthesis import route, synthesise
+
+    verilog = export_top(spec, state=state)
+    found = report(synthesise(verilog, part.family), method, versions)
+    routed = found.fits and method == "route"
+    return replace(found, fmax_mhz=route(verilog, part, seed)) if routed else found
 
 
 def tools_for(device: Device, method: str) -> dict[str, str]:
@@ -137,13 +133,16 @@ def available_on(device: Device) -> dict[str, int]:
     return cells | {key: limit for key, limit in limits.items() if limit is not None}
 
 
-def _as_folded(spec: Spec, device: Device, method: str) -> Estimate | None:
-    if spec.network is None or spec.network.architecture == "folded":
+def _as_folded(spec: Spec, device: str, method: str) -> Estimate | None:
+    """The cost with every stage folded that has that choice."""
+    tables = {
+        stage.name: stage.table.replace(architecture="folded")
+        for stage in spec.stages
+        if getattr(stage.table, "architecture", None) == "parallel"
+    }
+    if not tables:
         return None
-    network = spec.network.replace(architecture="folded")
     try:
-        return estimate(
-            spec.replace(network=network), device.name, method.replace("route", "synth")
-        )
+        return cost_on(spec.replace(**tables), device, method.replace("route", "synth"))
     except InputError:  # Past the folded core's limits: there is nothing to offer.
         return None

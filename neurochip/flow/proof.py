@@ -1,4 +1,4 @@
-"""Formal proofs of a spec's core, and the verdict on each claim."""
+"""Formal proofs of a spec's core, and the finding on each claim."""
 
 import logging
 import os
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     """`method` is "induction", "bounded", "counterexample" or "timeout".
 
     `depth` is in clocks: the length of the induction, the bound, the failing trace, or how far
@@ -39,9 +39,9 @@ class Verdict:
 
 @dataclass
 class ProofReport:
-    proved: list[Verdict] = field(default_factory=list)
-    failed: list[Verdict] = field(default_factory=list)
-    inconclusive: list[Verdict] = field(default_factory=list)
+    proved: list[Finding] = field(default_factory=list)
+    failed: list[Finding] = field(default_factory=list)
+    inconclusive: list[Finding] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -79,32 +79,32 @@ def prove(
     report = ProofReport()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         settled = list(pool.map(lambda task: _settle(task, depth, seconds), tasks))
-    for number, (verdict, trace) in enumerate(settled):
+    for number, (finding, trace) in enumerate(settled):
         if waveforms:
             path = waveforms / f"{spec.name}.counterexample{number}.vcd"
             if trace:
                 outputs.write(path, trace, spec.name, force=force)
-                verdict = replace(verdict, waveform=str(path))
-            elif not verdict.doubt:
+                finding = replace(finding, waveform=str(path))
+            elif not finding.doubt:
                 outputs.remove(path, spec.name)
-        if verdict.method == "counterexample":
-            report.failed.append(verdict)
+        if finding.method == "counterexample":
+            report.failed.append(finding)
         else:
-            (report.inconclusive if verdict.doubt else report.proved).append(verdict)
+            (report.inconclusive if finding.doubt else report.proved).append(finding)
     return report
 
 
-def _settle(task: _Task, depth: int | None, seconds: float) -> tuple[Verdict, str | None]:
-    """The verdict on a claim, and the text of its counterexample if there is one."""
+def _settle(task: _Task, depth: int | None, seconds: float) -> tuple[Finding, str | None]:
+    """The finding on a claim, and the text of its counterexample if there is one."""
     claim, index, seen = task.claim, task.index, task.seen
     log.info("Proving that %s", claim.name)
-    depth = depth or claim.depth or max(_DEPTH, 2 * claim.span)
+    depth = depth or max(_DEPTH, 2 * claim.span)
     if index in seen.broken:
         proof = Answer("counterexample", seen.broken[index], seen.waveform)
     else:
         proof = search(task.design, f"broken_{index}", claim.ignored, depth, seconds, trace=True)
     if proof.method == "counterexample":
-        return Verdict(claim.name, proof.method, proof.depth, claim.cover_text, None), proof.trace
+        return Finding(claim.name, proof.method, proof.depth, claim.cover_text, None), proof.trace
 
     covered = seen.covered.get(index)
     if proof.method != "timeout" and (
@@ -115,8 +115,8 @@ def _settle(task: _Task, depth: int | None, seconds: float) -> tuple[Verdict, st
         if case.method == "counterexample":
             covered = case.depth
     doubt = _doubt(claim, proof, covered)
-    verdict = Verdict(claim.name, proof.method, proof.depth, claim.cover_text, covered, None, doubt)
-    return verdict, None
+    finding = Finding(claim.name, proof.method, proof.depth, claim.cover_text, covered, None, doubt)
+    return finding, None
 
 
 def _doubt(claim: Claim, proof: Answer, covered: int | None) -> str | None:

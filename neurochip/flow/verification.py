@@ -16,15 +16,8 @@ from neurochip.toolchain.export import Verilog
 
 def file_stimulus(path: Path, spec: Spec, ticks: int | None, rng: np.random.Generator) -> Script:
     """Bound to a path, a `Stimulus` that plays the file as `run` or `predict` would."""
-    if spec.kind.name == "controller":
-        raise InputError("a controller takes no INPUT: its environment closes the loop")
-    if spec.kind.name == "automaton":
-        from neurochip.kinds.automaton.playback import play_file as play_symbols
-
-        return play_symbols(path, spec, ticks)
-    from neurochip.kinds.network.playback import play_file
-
-    return play_file(path, spec, ticks)
+    script: Script = spec.kind.load("chip").play_file(path, spec, ticks)
+    return script
 
 
 def read_verilog(path: Path, spec: Spec) -> Verilog:

@@ -1,43 +1,22 @@
 """Text to pulses: a character a tick, on the input that has it for a name."""
 
 import unicodedata
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike, read_lines, reading
+from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.network.inputs import InputSpec
+from neurochip.chip_spec.text import read_pieces
 from neurochip.formats.columns import Names
 from neurochip.formats.film import Chunk
 
 SPACE = "space"
 """The name of the input, if there is one, that pulses between words and at both ends."""
 
-_BLOCK_CHARACTERS = 1 << 18
 _SILENT, _GAP = -1, -2
-
-
-def text_blocks(path: PathLike) -> Iterator[str]:
-    """A text with its accents composed, in pieces of bounded size however long its lines are."""
-    with reading(path), Path(path).open(encoding="utf-8-sig") as file:
-        held = ""
-        while block := _read(file, path):
-            text = unicodedata.normalize("NFC", held + block)
-            held = text[-1]  # The next block may start with its accent.
-            yield text[:-1]
-        yield held
-
-
-def _read(file: TextIO, path: PathLike) -> str:
-    try:
-        return file.read(_BLOCK_CHARACTERS)
-    except UnicodeDecodeError:
-        deque(read_lines(path), 0)  # Names the line.
-        raise
 
 
 def letter_chunks(path: PathLike, spec: InputSpec) -> Iterator[Chunk]:
@@ -51,7 +30,7 @@ def letter_chunks(path: PathLike, spec: InputSpec) -> Iterator[Chunk]:
 
     start, after_gap = 0, space == _SILENT  # Only a `space` input makes a tick before the text.
     seen: Counter[str] = Counter()
-    for text in _between_spaces(text_blocks(path)):
+    for text in _between_spaces(read_pieces(path)):
         points, which = np.unique(
             np.frombuffer(text.encode("utf-32-le"), "<u4"), return_inverse=True
         )

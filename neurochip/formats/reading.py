@@ -15,29 +15,23 @@ from neurochip.chip_spec.spec import Spec
 from neurochip.formats.film import EventFilm, Film, RasterFilm
 from neurochip.formats.frames import Frame, as_frame
 from neurochip.formats.letters import letter_chunks
-from neurochip.formats.sources import Source, as_source
+from neurochip.formats.sources import InputFile, as_input_file
 from neurochip.formats.table import Table
-from neurochip.formats.table_films import assume_header, is_tabular, layout_of, table_chunks
+from neurochip.formats.table_films import assume_header, is_tabular, roles_of, table_chunks
 
 FilmLike = Film | PathLike | ArrayLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
-def network_of(spec: Spec) -> NetworkSpec:
-    if spec.network is None:
-        raise InputError(f"this needs a spec with a [network], but {spec.name} has none")
-    return spec.network
-
-
 def read_film(source: FilmLike, spec: Spec | InputSpec) -> Film:
     """A file, a frame or a (ticks, inputs) array as a film. A fault anywhere is raised now."""
-    inputs = network_of(spec) if isinstance(spec, Spec) else spec
+    inputs = spec.table(NetworkSpec) if isinstance(spec, Spec) else spec
     width = len(inputs.inputs)
     if isinstance(source, Film):
         if source.inputs != width:
             raise InputError(f"the film has {source.inputs} inputs, but the spec has {width}")
         return source
     if isinstance(source, str | os.PathLike):
-        return _read_file(as_source(source), inputs)
+        return _read_file(as_input_file(source), inputs)
     if frame := as_frame(source):
         return _read_frame(frame, inputs)
     return RasterFilm(source, width)
@@ -52,7 +46,7 @@ def _read_frame(frame: Frame, spec: InputSpec) -> Film:
     return EventFilm(table_chunks(frame, spec), len(spec.inputs))
 
 
-def _read_file(source: Source, spec: InputSpec) -> Film:
+def _read_file(source: InputFile, spec: InputSpec) -> Film:
     width = len(spec.inputs)
     if source.kind == "array":
         return RasterFilm(source, width)
@@ -61,7 +55,7 @@ def _read_file(source: Source, spec: InputSpec) -> Film:
 
         return EventFilm(sound_chunks(source, spec), width)
     table = Table(source)
-    headed = table.find_header(lambda cells: layout_of(cells, spec))
+    headed = table.find_header(lambda cells: roles_of(cells, spec))
     # Tables are saved as .txt too, so what a file holds outweighs its name.
     tabular = len(table.header) > 1 or (headed and table.first_row()[0])
     has_letters = any(len(name) == 1 for name in spec.inputs)

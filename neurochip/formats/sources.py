@@ -31,7 +31,7 @@ def kind_of(path: PathLike) -> str:
     return _KINDS.get(Path(path).suffix.lower(), "table")
 
 
-class Source(os.PathLike[str]):
+class InputFile(os.PathLike[str]):
     """A path that can be read again. A pipe is first copied to a temporary file."""
 
     def __init__(self, path: PathLike) -> None:
@@ -62,5 +62,5 @@ class Source(os.PathLike[str]):
         return self._name
 
 
-def as_source(path: PathLike) -> Source:
-    return path if isinstance(path, Source) else Source(path)
+def as_input_file(path: PathLike) -> InputFile:
+    return path if isinstance(path, InputFile) else InputFile(path)

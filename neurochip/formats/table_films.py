@@ -16,6 +16,7 @@ from neurochip.formats.film import MAX_TICK, Chunk, Integers
 from neurochip.formats.frames import Frame
 from neurochip.formats.table import Line, Table, is_value
 from neurochip.formats.times import Times, time_columns
+from neurochip.golden_model.network.levels import Ranges
 
 _BITS = {"false": 0, "true": 1, "no": 0, "yes": 1}
 _LONG_BIT = re.compile(r"\+?([01])(\.0{0,2}|\.0{4,}|(\.0*)?e\+0+)?")  # 1.000 may be a thousand.
@@ -24,7 +25,7 @@ _BLOCK_CELLS = 1 << 20
 Flags = NDArray[np.bool_]
 
 
-class Layout(NamedTuple):
+class Roles(NamedTuple):
     """What a header offers. With neither levels nor bits, it is that of events."""
 
     columns: dict[str, list[int]]
@@ -32,32 +33,32 @@ class Layout(NamedTuple):
     bits: Sequence[str] = ()
 
 
-def event_layout(header: list[str]) -> Layout | None:
+def event_roles(header: list[str]) -> Roles | None:
     """`neuron` serves as `input`, so that one run can feed another."""
     found = find_columns(header, ["tick", "input", "neuron"])
     source = found.get("input") or found.get("neuron")
-    return Layout({"tick": found["tick"], "input": source}) if source and "tick" in found else None
+    return Roles({"tick": found["tick"], "input": source}) if source and "tick" in found else None
 
 
-def layout_of(header: list[str], spec: InputSpec) -> Layout | None:
+def roles_of(header: list[str], spec: InputSpec) -> Roles | None:
     all_inputs = len(header) >= len(spec.inputs) and set(header) == set(spec.inputs)
-    if not all_inputs and (events := event_layout(header)):
+    if not all_inputs and (events := event_roles(header)):
         return events
     for levels in (spec.levels, ()) if spec.levels else [()]:
         bits = _unmeasured(spec, levels)
         wanted = list(dict.fromkeys([*(level.column for level in levels), *bits]))
         if len(header) >= len(wanted) == len(columns := find_columns(header, wanted)):
-            return Layout(columns, levels, bits)
+            return Roles(columns, levels, bits)
     return None
 
 
 def table_chunks(table: Table | Frame, spec: InputSpec) -> Iterator[Chunk]:
     """The pulses of a table that has its header."""
-    if (layout := layout_of(table.header, spec)) is None:
+    if (roles := roles_of(table.header, spec)) is None:
         raise _lacking(table.name, [table.header], spec)
-    columns = {name: _only(table, name, found) for name, found in layout.columns.items()}
-    if layout.levels or layout.bits:
-        return _rows(table, spec, layout, columns)
+    columns = {name: _only(table, name, found) for name, found in roles.columns.items()}
+    if roles.levels or roles.bits:
+        return _rows(table, spec, roles, columns)
     return _events(table, spec, columns["tick"], columns["input"])
 
 
@@ -149,26 +150,26 @@ def _clock(table: Table | Frame, spec: InputSpec, taken: set[int]) -> list[int]:
     return found
 
 
-def begin_rows(table: Table | Frame, spec: InputSpec, layout: Layout) -> Times:
+def begin_rows(table: Table | Frame, spec: InputSpec, roles: Roles) -> Times:
     """Start on a raster or measurements. A row is a tick, unless a time column says otherwise."""
-    taken = {found[0] for found in layout.columns.values()}
+    taken = {found[0] for found in roles.columns.values()}
     clock = _clock(table, spec, taken)
     if isinstance(table, Table):
-        table.begin({*taken, *clock}, ordered=not clock, gaps=bool(layout.levels))
+        table.begin({*taken, *clock}, ordered=not clock, gaps=bool(roles.levels))
     return Times(table, clock, spec.tick_length, MAX_TICK)
 
 
 def _rows(
-    table: Table | Frame, spec: InputSpec, layout: Layout, columns: dict[str, int]
+    table: Table | Frame, spec: InputSpec, roles: Roles, columns: dict[str, int]
 ) -> Iterator[Chunk]:
-    times = begin_rows(table, spec, layout)
+    times = begin_rows(table, spec, roles)
     entering = [
         spec.input_index[name]
-        for level in layout.levels
+        for level in roles.levels
         if level.pulse == "entering"
         for name in level.ranges
     ]
-    states = (_states(table, spec, layout, columns, rows) for rows in table.chunks())
+    states = (_states(table, spec, roles, columns, rows) for rows in table.chunks())
     if times.counted and not (entering and times.columns):
         spans = _as_they_come(times, states)
     else:
@@ -186,18 +187,17 @@ def _rows(
 
 
 def _states(
-    table: Columns, spec: InputSpec, layout: Layout, columns: dict[str, int], rows: int
+    table: Columns, spec: InputSpec, roles: Roles, columns: dict[str, int], rows: int
 ) -> Flags:
     """For each input and row of the present chunk, whether the input is on or in its range."""
     state = np.zeros((len(spec.inputs), rows), bool)
-    for name in layout.bits:
+    for name in roles.bits:
         state[spec.input_index[name]] = table.column(columns[name], _bit, bool)
-    measured = dict.fromkeys(level.column for level in layout.levels)
+    measured = dict.fromkeys(level.column for level in roles.levels)
     numbers = {column: table.numbers(columns[column]) for column in measured}
-    for level in layout.levels:
-        values = numbers[level.column]
-        for name, (low, high) in level.ranges.items():
-            state[spec.input_index[name]] = (values >= low) & ((values < high) | (high == np.inf))
+    for level in roles.levels:
+        inputs = [spec.input_index[name] for name in level.ranges]
+        state[inputs] = Ranges(level.ranges.values()).contain(numbers[level.column])
     return state
 
 

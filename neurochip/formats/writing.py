@@ -8,13 +8,13 @@ import tomli_w
 
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.formats.reading import network_of
 
 
 def write_spec(spec: Spec, path: PathLike, *, force: bool = False) -> Path:
     """Write `spec` with plain neurons, so that `load` gives it back."""
-    network = network_of(spec)
+    network = spec.table(NetworkSpec)
     table = spec.model_dump(exclude_defaults=True)
     # What people edit most stands in the file even where it has the default value.
     usual = Counter(neuron.train_at for neuron in network.neurons).most_common(1)[0][0]

@@ -18,8 +18,8 @@ from neurochip.chip_spec.registers import Register
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import Payloads, lanes
 from neurochip.golden_model.chain import model_of
-from neurochip.host.image import from_image, to_image, used_spans
-from neurochip.host.link import Link
+from neurochip.host.dump import from_dump, to_dump, used_spans
+from neurochip.host.session import Session
 
 _WORDS_PER_FRAME = BODY_BYTES // 4
 _HALF_LOADED = 0xFFFF_FFFF
@@ -30,14 +30,14 @@ log = logging.getLogger(__name__)
 
 
 class BoardEngine:
-    """Runs the core on the board at the end of `link`, which it now owns.
+    """Runs the core on the board at the end of `session`, which it now owns.
 
     The board goes on from the state that it holds. Another spec's, which a folded core may hold,
     gives way only to `restore`, `forget` or `force`. What a load left half done is made blank.
     """
 
-    def __init__(self, spec: Spec, link: Link, *, force: bool = False) -> None:
-        self.spec, self.plan, self.link = spec, ChipPlan(spec), link
+    def __init__(self, spec: Spec, session: Session, *, force: bool = False) -> None:
+        self.spec, self.plan, self.session = spec, ChipPlan(spec), session
         self._constants = registers.constants(self.plan)
         self._in_bytes = word_bytes(self.plan.word)
         self._offer, self._cut_short = BODY_BYTES, False
@@ -68,26 +68,26 @@ class BoardEngine:
 
     def state(self) -> State:
         self._load_if_foreign()
-        image = np.zeros(self.plan.state_map.size, np.uint32)
+        dump = np.zeros(self.plan.state_map.size, np.uint32)
         with self._step():
-            for part in self._parts(image, "Reading the state"):
+            for part in self._parts(dump, "Reading the state"):
                 part[:] = self._read(registers.STATE_DATA, len(part))
-        return from_image(self.plan, image)
+        return from_dump(self.plan, dump)
 
     def restore(self, state: State) -> None:
-        image, tag = to_image(self.plan, state), self._constants["SPEC_HASH"]
+        dump, tag = to_dump(self.plan, state), self._constants["SPEC_HASH"]
         with self._step():
             self._write(registers.TAG, [_HALF_LOADED])
-            for part in self._parts(image, "Loading the state"):
+            for part in self._parts(dump, "Loading the state"):
                 self._write(registers.STATE_DATA, part)
             self._write(registers.TAG, [tag])
         self.holds_spec = True
 
     def close(self) -> None:
-        self.link.line.close()
+        self.session.line.close()
 
     def _identify(self) -> None:
-        port, wanted = self.link.line.port, self._constants
+        port, wanted = self.session.line.port, self._constants
         if self._read(registers.ID)[0] != wanted["ID"]:
             raise ToolError(f"{port}: what answers there is no neurochip board")
         if (version := int(self._read(registers.VERSION)[0])) != wanted["VERSION"]:
@@ -106,8 +106,8 @@ class BoardEngine:
             return
         if not self._may_blank:
             raise InputError(
-                f"{self.link.line.port}: the board holds the state of another spec, which running "
-                f"{self.spec.name} would erase; save it with that spec (`board --save`), "
+                f"{self.session.line.port}: the board holds the state of another spec, which "
+                f"running {self.spec.name} would erase; save it with that spec (`board --save`), "
                 "then give --state or --force (force=True in Python)"
             )
         log.info("The board holds no state of %s, so a blank one is loaded", self.spec.name)
@@ -117,7 +117,9 @@ class BoardEngine:
     def _step(self) -> Iterator[None]:
         """After a call that did not finish, nobody knows how much of it the board has run."""
         if self._cut_short:
-            raise ToolError(f"{self.link.line.port}: an earlier call was cut short; open it again")
+            raise ToolError(
+                f"{self.session.line.port}: an earlier call was cut short; open it again"
+            )
         self._cut_short = True
         yield
         self._cut_short = False
@@ -127,8 +129,8 @@ class BoardEngine:
         with self._step():
             self._write(register, [1])
 
-    def _parts(self, image: NDArray[np.uint32], task: str) -> Iterator[NDArray[np.uint32]]:
-        """Views of the image, a frame each, with the board's index set to where each starts."""
+    def _parts(self, dump: NDArray[np.uint32], task: str) -> Iterator[NDArray[np.uint32]]:
+        """Views of the dump, a frame each, with the board's index set to where each starts."""
         spans = used_spans(self.plan)
         hidden = None if log.isEnabledFor(logging.INFO) else True  # None: only on a terminal.
         total = sum(map(len, spans))
@@ -138,12 +140,12 @@ class BoardEngine:
             for span in spans:
                 self._write(registers.STATE_INDEX, [span.start])
                 for start in span[::_WORDS_PER_FRAME]:
-                    yield (part := image[start : min(start + _WORDS_PER_FRAME, span.stop)])
+                    yield (part := dump[start : min(start + _WORDS_PER_FRAME, span.stop)])
                     bar.update(len(part))
 
     def _read(self, register: Register, count: int = 1) -> NDArray[np.uint32]:
         command = COMMAND.pack(index=register.index)
-        body, _ = self.link.exchange(command, 4 * count, b"", self.plan.patience_cycles)
+        body, _ = self.session.exchange(command, 4 * count, b"", self.plan.patience_cycles)
         if len(body) != 4 * count:
             raise self._confused()
         return np.frombuffer(body, "<u4")
@@ -151,7 +153,7 @@ class BoardEngine:
     def _write(self, register: Register, values: Any) -> None:
         command = COMMAND.pack(index=register.index, write=1)
         body = np.asarray(values, "<u4").tobytes()
-        if self.link.exchange(command, len(body), body, self.plan.patience_cycles) != (b"", 0):
+        if self.session.exchange(command, len(body), body, self.plan.patience_cycles) != (b"", 0):
             raise self._confused()
 
     def _stream(self, words: bytes) -> bytes:
@@ -160,7 +162,7 @@ class BoardEngine:
         while done < len(words) or full:
             offered = words[done : done + self._offer]
             clocks = plan.patience_cycles * (len(offered) // self._in_bytes + 2)
-            body, unused = self.link.exchange(_STREAM, len(offered), offered, clocks)
+            body, unused = self.session.exchange(_STREAM, len(offered), offered, clocks)
             full, used = len(body) == BODY_BYTES, len(offered) - unused
             if used < 0 or (unused and not full):
                 raise self._confused()
@@ -181,4 +183,4 @@ class BoardEngine:
         return payloads
 
     def _confused(self) -> ToolError:
-        return ToolError(f"{self.link.line.port}: the board's answer does not fit the request")
+        return ToolError(f"{self.session.line.port}: the board's answer does not fit the request")

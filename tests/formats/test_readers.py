@@ -9,9 +9,9 @@ import pytest
 import soundfile
 
 import neurochip
-from neurochip.exploration.answers import read_labels
 from neurochip.formats import table, table_films
 from neurochip.formats.table import Table
+from neurochip.kinds.network.answers import read_labels
 
 HOT = {"column": "temp", "name": "hot", "at_least": 90}
 HEAT = {"levels": [HOT, HOT | {"name": "rise", "pulse": "entering"}]}

@@ -1,17 +1,17 @@
 """Random controller specs, for tests and the soak."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import neurochip
+from tests.generators.choices import pick_with
 
 
 def random_controller(rng: np.random.Generator, architecture: str | None = None) -> neurochip.Spec:
     """Tiny and odd sizes, with every option in play."""
-
-    def pick(*choices: Any) -> Any:
-        return choices[rng.integers(len(choices))]
+    pick = partial(pick_with, rng)
 
     architecture = architecture or pick("parallel", "parallel", "folded")
     inputs = [f"x{n}" for n in range(pick(1, 3, 5))]

@@ -1,19 +1,19 @@
 """Seeded random specs of every kind, for property tests, the soak and the quick estimate."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import neurochip
+from tests.generators.choices import pick_with
 
 
 def random_network(
     rng: np.random.Generator, architecture: str, most_neurons: int = 12
 ) -> neurochip.Spec:
     """Any feature may turn up: loops, gates, inversion, long delays and counts, leaks."""
-
-    def pick(*choices: Any) -> Any:
-        return choices[rng.integers(len(choices))]
+    pick = partial(pick_with, rng)
 
     def number(low: int, high: int) -> int:
         return int(rng.integers(low, high + 1))

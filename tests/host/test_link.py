@@ -61,7 +61,7 @@ def simulated_time(monkeypatch):
 
 
 def connect(line, core="automaton"):
-    return BoardEngine(tiny(core), link.Link(line, [line.baudrate]))
+    return BoardEngine(tiny(core), link.Session(line, [line.baudrate]))
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_one_bad_byte_anywhere_is_repaired(line, words, fault):
         assert_same(engine.process(batch), model.process(batch))
         if next(count) <= place:  # The whole exchange passed before the fault was due.
             break
-    assert place > 40 and engine.link.resends > 30
+    assert place > 40 and engine.session.resends > 30
     assert_same(engine.state(), model.state())
 
 
@@ -104,7 +104,7 @@ def test_a_noisy_line_gives_exact_results(core):
     engine.restore(model.state())
     assert_same(engine.process(words), model.process(words))
     assert_same(engine.state(), model.state())
-    assert engine.link.resends > 3
+    assert engine.session.resends > 3
 
 
 def test_late_replies_to_repeated_requests_are_passed_over(line, words):
@@ -144,7 +144,7 @@ def test_something_else_on_the_line_is_an_error(line):
 
 def test_the_slower_rate_is_found_unasked(line):
     line.fault = lambda byte: [byte] if line.baudrate == 115_200 else [byte * 7 % 256]
-    assert BoardEngine(tiny("automaton"), link.Link(line, [1_000_000, 115_200])).holds_spec
+    assert BoardEngine(tiny("automaton"), link.Session(line, [1_000_000, 115_200])).holds_spec
 
 
 def cut_off(line, call, after_frames):

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 from neurochip.chip_spec.chain import ChipPlan, LinkPlan
-from neurochip.chip_spec.spec import Spec
 from neurochip.flow.quick.bus import count_bus
 from neurochip.flow.quick.tally import Tally
 from neurochip.toolchain.cells import Resources
@@ -19,15 +18,16 @@ Coefficients = Mapping[str, Mapping[str, Mapping[str, float]]]
 """By family, then resource, then part."""
 
 
-def tally_of(spec: Spec, family: Family, *, with_state: bool = False) -> Tally:
+def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tally:
     """The parts of the module that a spec delivers."""
-    plan, tally = ChipPlan(spec), Tally(family, with_state, access=spec.bus is not None)
-    for stage in spec.stages:
+    bus = plan.spec.bus
+    tally = Tally(family, with_state, access=bus is not None)
+    for stage in plan.spec.stages:
         stage.kind.load("tally")(tally, plan.stages[stage.name])
     for link in plan.links:
         _count_link(tally, link)
-    if spec.bus:
-        count_bus(tally, plan, spec.bus)
+    if bus:
+        count_bus(tally, plan, bus)
     return tally
 
 

@@ -1,31 +1,29 @@
 """The parts of `rtl/bus/` and the state port, around a core that is counted already."""
 
-from neurochip.chip_spec.bus import BusSpec
+from neurochip.chip_spec.bus import STREAM_DEPTH, BusSpec, full_rate_credits
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.state_map import StateMap
 from neurochip.chip_spec.stores import RamStore
 from neurochip.chip_spec.words import lanes, levels
 from neurochip.flow.quick.memory import count_ram
-from neurochip.flow.quick.tally import Tally, groups
+from neurochip.flow.quick.tally import Tally
 
 _LANE = 32
 _SHALLOW_CHOICES = 4
-_QUEUE_CYCLES = 2
-_CROSSING_DEPTH = 16
 
 
 def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
     tally.add("bus.registers", 110, 85)
     _count_state_port(tally, plan.state_map)
 
-    credits = max(2, groups(plan.latency_cycles + _QUEUE_CYCLES + 1, plan.spacing_cycles))
+    credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles)
     words = max(credits * plan.packet_words, 3)
     count_ram(tally, RamStore("queue", plan.result.size, words - 1), reads_old=True)
     tally.add("bus.queue", 6 * levels(words) + 2 * credits, 4 * levels(words) + credits)
 
     if bus.own_clock:
         for bits in plan.word.size + 1, plan.result.size + 1:
-            count_ram(tally, RamStore("crossing", bits, _CROSSING_DEPTH))
+            count_ram(tally, RamStore("crossing", bits, STREAM_DEPTH))
         for bits in _LANE + 5, _LANE + 1:  # Register requests and their responses.
             count_ram(tally, RamStore("crossing", bits, 2))
         tally.add("bus.crossing", 140, 130)

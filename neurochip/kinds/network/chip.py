@@ -12,18 +12,22 @@ from neurochip.chip import Chip
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.formats.film import as_raster
 from neurochip.formats.frames import as_frame
-from neurochip.formats.reading import FilmLike, network_of, read_film
+from neurochip.formats.reading import FilmLike, read_film
 from neurochip.golden_model.chain import ModelChain
-from neurochip.golden_model.network import Spikes
-from neurochip.kinds.network.playback import running_time
+from neurochip.golden_model.network.spikes import Spikes
+from neurochip.kinds.network import playback
+from neurochip.kinds.network.quality import NetworkMeasure
 
 
 class NetworkChip(Chip):
     """State carries over from one call to the next."""
 
+    measure = NetworkMeasure()
+    play_file = staticmethod(playback.play_file)
+
     @cached_property
     def network(self) -> NetworkSpec:
-        return network_of(self.spec)
+        return self.spec.table(NetworkSpec)
 
     def run(self, pulses: FilmLike, *, learn: bool = True) -> Spikes:
         """Run exactly the ticks of a (ticks, inputs) array, frame or file. Row t is O[t+1]."""
@@ -41,7 +45,7 @@ class NetworkChip(Chip):
         Without `ticks`, it runs on until the last pulse has left every window.
         """
         film = read_film(film, self.network)
-        ticks = running_time(film, self.network) if ticks is None else ticks
+        ticks = playback.running_time(film, self.network) if ticks is None else ticks
         # Spikes are packed, so a block can be longer than the number of outputs suggests.
         width = len(self.network.output_names) // 4
         with tqdm(

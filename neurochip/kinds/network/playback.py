@@ -7,8 +7,8 @@ import numpy as np
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.film import Film
-from neurochip.formats.reading import network_of, read_film
-from neurochip.golden_model.network import Spikes
+from neurochip.formats.reading import read_film
+from neurochip.golden_model.network.spikes import Spikes
 from neurochip.kinds.network.layering import settling_ticks
 from neurochip.sim.stimulus import Control, Script
 
@@ -24,14 +24,14 @@ def running_time(film: Film, network: NetworkSpec) -> int:
 
 def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
     """Play a file as `run` would."""
-    network = network_of(spec)
+    network = spec.table(NetworkSpec)
     film = read_film(path, network)
     ticks = running_time(film, network) if ticks is None else ticks
     spikes = np.zeros(len(network.output_names), np.int64)
     for _, pulses in film.blocks(ticks, max(_BENCH_WIDTH, len(network.sources))):
         results = yield {"pulses": pulses, "learn": np.ones(len(pulses), bool)}
         spikes += Spikes.of(results["spikes"]).totals()
-    counts = (yield Control.STATE)["counts"]
+    counts = (yield Control.STATE)["network"]["counts"]
     return {
         "neurons": len(counts),
         "neurons trained": int(np.sum(counts >= [neuron.train_at for neuron in network.neurons])),

@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 from tqdm import tqdm
 
-import neurochip
+from neurochip.chip import open as open_chip
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.loading import parse
 from neurochip.chip_spec.network.inputs import InputSpec
 from neurochip.chip_spec.network.neuron import MAX_COUNT, MAX_DELAY, MAX_STRETCH, MAX_SYNAPSES
-from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD
+from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD, NetworkSpec
 from neurochip.chip_spec.network.templates.library import MAX_NEURONS, synapse
 from neurochip.chip_spec.spec import Spec
-from neurochip.formats.reading import FilmLike, network_of, read_film
-from neurochip.formats.sources import as_source
+from neurochip.formats.reading import FilmLike, read_film
+from neurochip.formats.sources import as_input_file
 from neurochip.kinds.network.chip import NetworkChip
 from neurochip.kinds.network.constructor.inference import implied_inputs
 from neurochip.kinds.network.constructor.patterns import Pattern, Pulses
@@ -49,8 +49,10 @@ def construct(
     if not films:
         raise InputError("the constructor needs at least one film")
     # A pipe can be read only once, and finding the inputs is a reading too.
-    films = tuple(as_source(f) if isinstance(f, str | os.PathLike) else f for f in films)
-    known = network_of(inputs) if isinstance(inputs, Spec) else inputs or implied_inputs(films)
+    films = tuple(as_input_file(f) if isinstance(f, str | os.PathLike) else f for f in films)
+    known = (
+        inputs.table(NetworkSpec) if isinstance(inputs, Spec) else inputs or implied_inputs(films)
+    )
     if span is None:
         ticks = _SOUND_SPAN_SECONDS * known.sound.tick_rate if known.sound else 0
         span = min(max(round(ticks), _SPAN_TICKS), MAX_DELAY)
@@ -79,7 +81,7 @@ def construct(
         "defaults": {"train_at": train_at},
         "leak_period": leak_period,
     }
-    chip = neurochip.open(parse({"name": name, "network": network}, source="constructed spec"))
+    chip = open_chip(parse({"name": name, "network": network}, source="constructed spec"))
     chip.train(*read)
     chip = prune(chip)
     chip.reset()

@@ -13,14 +13,15 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.loading import explain, read_table
 from neurochip.chip_spec.network.inputs import MAX_INPUTS, InputSpec
 from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.text import read_pieces
 from neurochip.formats.columns import Columns
 from neurochip.formats.film import Film, map_npy
 from neurochip.formats.frames import Frame, as_frame
-from neurochip.formats.letters import SPACE, text_blocks
+from neurochip.formats.letters import SPACE
 from neurochip.formats.reading import FilmLike
-from neurochip.formats.sources import Source, as_source
+from neurochip.formats.sources import InputFile, as_input_file
 from neurochip.formats.table import Table, is_value
-from neurochip.formats.table_films import event_layout, is_bit, is_event, is_tabular
+from neurochip.formats.table_films import event_roles, is_bit, is_event, is_tabular
 from neurochip.formats.times import time_columns
 
 _COUNTERS = ("", "tick", "index")
@@ -45,12 +46,12 @@ def implied_inputs(films: Sequence[FilmLike]) -> InputSpec:
         return _validated({"inputs": _frame_names(frame)}, frame.name)
     if not isinstance(first, str | os.PathLike):
         return _validated({"inputs": _width(first, "the film")}, "film")
-    first = as_source(first)
+    first = as_input_file(first)
     if first.kind == "array":
         return _validated({"inputs": _width(map_npy(first), str(first))}, str(first))
     if first.kind == "sound":
         return _validated({"sound": {}}, str(first))
-    sources = [as_source(film) for film in films if isinstance(film, str | os.PathLike)]
+    sources = [as_input_file(film) for film in films if isinstance(film, str | os.PathLike)]
     names = [name for s in sources if s.kind in ("text", "table") for name in _names(s)]
     return _validated({"inputs": list(dict.fromkeys(names))}, str(first))
 
@@ -71,18 +72,18 @@ def _width(array: Any, name: str) -> int:
 
 
 def _frame_names(frame: Frame) -> list[str]:
-    if events := event_layout(frame.header):
+    if events := event_roles(frame.header):
         return _event_names(frame, events.columns["input"][0])
     return _raster_names(frame)
 
 
-def _names(source: Source) -> list[str]:
+def _names(source: InputFile) -> list[str]:
     table = Table(source)
-    if table.find_header(event_layout) and (events := event_layout(table.header)):
+    if table.find_header(event_roles) and (events := event_roles(table.header)):
         table.begin(events.columns["tick"])
         return _event_names(table, events.columns["input"][0])
     if source.kind == "text" and not is_tabular(table):
-        characters = {c.lower() for block in text_blocks(source) for c in set(block)}
+        characters = {c.lower() for block in read_pieces(source) for c in set(block)}
         return [*sorted(c for c in characters if len(c) == 1 and c.isalnum()), SPACE]
     first = next(table.early_lines(), None)
     if first and is_event(first) and not is_value(first.cells[1]):

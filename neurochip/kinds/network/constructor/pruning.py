@@ -4,7 +4,7 @@ from collections.abc import Container
 
 import numpy as np
 
-import neurochip
+from neurochip.chip import open as open_chip
 from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.chip_spec.network.neuron import Neuron
@@ -25,7 +25,7 @@ def prune(chip: NetworkChip) -> NetworkChip:
     if untrained.issuperset(network.output_names):
         raise CheckFailed("no output has trained, so pruning would leave nothing")
     smaller = network.replace(neurons=neurons, outputs=outputs)
-    pruned: NetworkChip = neurochip.open(chip.spec.replace(network=smaller))
+    pruned: NetworkChip = open_chip(chip.spec.replace(network=smaller))
     pruned.engine.restore(
         {"network": _carried_over(chip.engine.state()["network"], network, smaller)}
     )

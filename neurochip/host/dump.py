@@ -15,27 +15,27 @@ from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import state_of
 
 
-def to_image(plan: ChipPlan, state: State) -> NDArray[np.uint32]:
+def to_dump(plan: ChipPlan, state: State) -> NDArray[np.uint32]:
     """STATE_WORDS words, with 0 wherever no store is."""
-    image = np.zeros(plan.state_map.size, np.uint32)
-    image[plan.state_map.addresses()] = plan.state_map.to_lanes(plan.pack(state))
-    return image
+    dump = np.zeros(plan.state_map.size, np.uint32)
+    dump[plan.state_map.addresses()] = plan.state_map.to_lanes(plan.pack(state))
+    return dump
 
 
-def from_image(plan: ChipPlan, image: NDArray[np.uint32]) -> State:
-    return plan.unpack(plan.state_map.from_lanes(image[plan.state_map.addresses()]))
+def from_dump(plan: ChipPlan, dump: NDArray[np.uint32]) -> State:
+    return plan.unpack(plan.state_map.from_lanes(dump[plan.state_map.addresses()]))
 
 
-def write_image(
+def write_dump(
     path: PathLike, spec: Spec, state: State | PathLike | None = None, *, force: bool = False
 ) -> None:
     """Write `state`, or a blank one, as little-endian words."""
     state = state_of(state, spec)
-    image = to_image(ChipPlan(spec), model_of(spec).state() if state is None else state)
-    outputs.write(path, image.astype("<u4").tobytes(), spec.name, kind="image", force=force)
+    dump = to_dump(ChipPlan(spec), model_of(spec).state() if state is None else state)
+    outputs.write(path, dump.astype("<u4").tobytes(), spec.name, kind="image", force=force)
 
 
-def read_image(path: PathLike, spec: Spec) -> State:
+def read_dump(path: PathLike, spec: Spec) -> State:
     """The state in a file of little-endian words."""
     plan = ChipPlan(spec)
     with reading(path):
@@ -44,9 +44,9 @@ def read_image(path: PathLike, spec: Spec) -> State:
             raise InputError(
                 f"{path}: has {size:,} bytes, but an image of this spec has {wanted:,}"
             )
-        image = np.fromfile(path, "<u4")
+        dump = np.fromfile(path, "<u4")
     try:
-        state = from_image(plan, image)
+        state = from_dump(plan, dump)
         model_of(spec).restore(state)
     except (ValueError, OverflowError, LookupError):
         raise InputError(f"{path}: holds values that no state of this spec has") from None

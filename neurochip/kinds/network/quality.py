@@ -1,18 +1,19 @@
 """A network's spikes set against the answers that it should give, a block at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-import neurochip
+from neurochip.chip import open as open_chip
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.exploration.answers import Answers, read_expected, read_labels
-from neurochip.exploration.measures import Trial
+from neurochip.flow.trial import Measure, Score, Trial, f1_score
 from neurochip.formats.film import Integers
-from neurochip.kinds.network.chip import NetworkChip
+from neurochip.golden_model.network.spikes import Spikes
+from neurochip.kinds.network.answers import Answers, read_expected, read_labels
 
 Events = Iterable[tuple[Integers, Integers]]
 """The ticks and the outputs of each block's spikes."""
@@ -22,20 +23,30 @@ _WRONG, _IGNORED = -1, -2
 """For an output with no name among the answers: each spike is a false one, or none counts."""
 
 
-def spike_shares(spec: Spec, trial: Trial) -> tuple[float, float]:
-    """Precision and recall on `test` with learning off, or else on `data` while it is learned."""
-    assert trial.data is not None
-    chip = neurochip.open(spec)
-    outputs = chip.network.output_names
-    answers = _answers(trial, trial.test or trial.data, chip.network)
-    meanings = _numbered(outputs, answers)
-    if trial.labels and (meanings < 0).all():
-        meanings = _by_vote(chip, trial.data, _answers(trial, trial.data, chip.network), answers)
-        chip = neurochip.open(spec)
-    if trial.test:
-        chip.train(trial.data)
-        chip.reset()
-    return match(_events(chip, trial.test or trial.data, not trial.test), meanings, answers)
+class NetworkMeasure(Measure):
+    options = "data", "test", "expected", "labels", "tolerance"
+
+    def name(self, trial: Trial) -> str:
+        if (trial.expected is None) == (trial.labels is None):
+            raise InputError(
+                "say what the network should answer, with either --expected FILE (spikes as "
+                "tick,neuron or start,end,neuron) or --labels COLUMN (a column of the data)"
+            )
+        return "spike F1"
+
+    def score(self, spec: Spec, trial: Trial) -> Score:
+        """On `test` with learning off, or else on `data` while it is learned."""
+        chip, network, data = open_chip(spec), spec.table(NetworkSpec), trial.files["data"]
+        answers = _answers(trial, trial.test or data, network)
+        meanings = _numbered(network.output_names, answers)
+        if trial.labels and (meanings < 0).all():
+            taught, events = _answers(trial, data, network), _events(open_chip(spec).play(data))
+            meanings = _by_vote(events, len(meanings), taught, answers)
+        if trial.test:
+            chip.train(data)
+            chip.reset()
+        events = _events(chip.play(trial.test or data, learn=not trial.test))
+        return f1_score(*match(events, meanings, answers))
 
 
 def _answers(trial: Trial, film: Path, network: NetworkSpec) -> Answers:
@@ -44,8 +55,8 @@ def _answers(trial: Trial, film: Path, network: NetworkSpec) -> Answers:
     return read_labels(film, trial.labels or "", network, trial.tolerance or 0)
 
 
-def _events(chip: NetworkChip, film: Path, learn: bool) -> Iterator[tuple[Integers, Integers]]:
-    for start, spikes in chip.play(film, learn=learn):
+def _events(blocks: Iterable[tuple[int, Spikes]]) -> Events:
+    for start, spikes in blocks:
         rows, outputs = spikes.events()
         yield rows + start + 1, outputs  # Row t is O[t+1].
 
@@ -55,12 +66,11 @@ def _numbered(names: Sequence[str], answers: Answers) -> Integers:
     return np.array([numbers.get(name, _WRONG) for name in names])
 
 
-def _by_vote(chip: NetworkChip, film: Path, taught: Answers, asked: Answers) -> Integers:
+def _by_vote(events: Events, outputs: int, taught: Answers, asked: Answers) -> Integers:
     """Each output stands for the label that has over half of its spikes on the training film."""
     spans = _Spans(taught)
-    outputs = len(chip.network.output_names)
     votes, totals = np.zeros((len(taught.names), outputs), np.int64), np.zeros(outputs, np.int64)
-    for ticks, spiking in _events(chip, film, learn=True):
+    for ticks, spiking in events:
         totals += np.bincount(spiking, minlength=outputs)
         for label, tally in enumerate(votes):
             tally += np.bincount(spiking[spans.hold(_keys(label, ticks))], minlength=outputs)

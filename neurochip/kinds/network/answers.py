@@ -13,7 +13,7 @@ from neurochip.formats.columns import Names, find_columns
 from neurochip.formats.film import MAX_TICK, Integers
 from neurochip.formats.sources import kind_of
 from neurochip.formats.table import Table
-from neurochip.formats.table_films import begin_rows, layout_of
+from neurochip.formats.table_films import begin_rows, roles_of
 from neurochip.formats.times import Times
 
 
@@ -56,8 +56,8 @@ def _read(
     """The last column of a layout has names, any before it ticks. A `film` times its own rows."""
     table = Table(path)
     *clocks, named = _columns(table, layouts)
-    if film and (layout := layout_of(table.header, film)) and (layout.levels or layout.bits):
-        times, clocks = begin_rows(table, film, layout), []
+    if film and (roles := roles_of(table.header, film)) and (roles.levels or roles.bits):
+        times, clocks = begin_rows(table, film, roles), []
     else:
         table.begin(clocks)
         times = Times(table, [], None, MAX_TICK)

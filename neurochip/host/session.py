@@ -21,7 +21,7 @@ _SLOWEST_CLOCK_HZ = 20_000  # A large design on a virtual board.
 _BAUD_RANGE = range(300, 12_000_001)
 
 
-def open_link(port: str) -> "Link":
+def open_session(port: str) -> "Session":
     """Open `DEVICE` or `DEVICE@BAUD`, for this process alone."""
     device, at, baud = port.partition("@")
     if at and not (baud.isdecimal() and len(baud) < 10 and int(baud) in _BAUD_RANGE):
@@ -39,10 +39,10 @@ def open_link(port: str) -> "Link":
     # An FTDI bridge otherwise holds each reply back for 16 ms. Other ports have no such setting.
     with suppress(AttributeError, NotImplementedError, ValueError):
         line.set_low_latency_mode(True)
-    return Link(line, rates)
+    return Session(line, rates)
 
 
-class Link:
+class Session:
     """One session with a board, on an open `serial.Serial`. It opens at each of `rates` in turn.
 
     A request is sent again until its reply comes, with the same sequence number, by which the
