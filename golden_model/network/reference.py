@@ -25,6 +25,7 @@ class NetworkReference:
 
     def __init__(self, stage: Stage[NetworkSpec]) -> None:
         self.network = stage.table
+        self.leak_phase = 0
         self.reset()
         self.forget()
 

@@ -3,7 +3,7 @@ import pytest
 
 import neurochip
 from neurochip.golden_model.chain import model_of
-from neurochip.golden_model.network import Spikes
+from neurochip.golden_model.network.spikes import Spikes
 from tests.generators.networks import random_network
 from tests.generators.samples import network
 
