@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from neurochip import ToolError
 from neurochip.chip_spec.protocol import END
 from neurochip.golden_model.chain import model_of
-from neurochip.host import link
+from neurochip.host import session
 from neurochip.host.engine import BoardEngine
 from neurochip.host.framing import Deframer, frame
 from neurochip.sim.virtual_board import CompiledBoard
@@ -57,11 +57,11 @@ class Line:
 
 @pytest.fixture(autouse=True)
 def simulated_time(monkeypatch):
-    monkeypatch.setattr(link, "monotonic", lambda: Line.seconds)
+    monkeypatch.setattr(session, "monotonic", lambda: Line.seconds)
 
 
 def connect(line, core="automaton"):
-    return BoardEngine(tiny(core), link.Session(line, [line.baudrate]))
+    return BoardEngine(tiny(core), session.Session(line, [line.baudrate]))
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def test_something_else_on_the_line_is_an_error(line):
 
 def test_the_slower_rate_is_found_unasked(line):
     line.fault = lambda byte: [byte] if line.baudrate == 115_200 else [byte * 7 % 256]
-    assert BoardEngine(tiny("automaton"), link.Session(line, [1_000_000, 115_200])).holds_spec
+    assert BoardEngine(tiny("automaton"), session.Session(line, [1_000_000, 115_200])).holds_spec
 
 
 def cut_off(line, call, after_frames):

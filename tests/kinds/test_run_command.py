@@ -8,7 +8,7 @@ import soundfile
 import neurochip
 from benchmarks.harness import EXAMPLES
 from neurochip.formats import film as film_module
-from neurochip.formats import letters, table
+from neurochip.formats import table
 from neurochip.kinds.network.layering import settling_ticks
 
 PAIR = """name = "pair"
@@ -186,7 +186,8 @@ def test_a_doubtful_decimal_mark_is_refused(tmp_path, text):
 @pytest.mark.parametrize("text", ["ёж ax ё", "\ufeff\r\n Е\u0308Ж,  AX\r\n\r\nё.\r\n"])
 @pytest.mark.parametrize("block", [1, 100])
 def test_letters(tmp_path, text, block, monkeypatch):
-    monkeypatch.setattr(letters, "_BLOCK_CHARACTERS", block)
+    monkeypatch.setattr("neurochip.chip_spec.text._PIECE_LENGTH", block)
+    monkeypatch.setattr("neurochip.chip_spec.text.MAX_TOKEN_LENGTH", 1)  # Or all is one piece.
     (path := tmp_path / "in.txt").write_bytes(text.encode())
     film = np.asarray(neurochip.read_film(path, network(inputs=["ё", "ж", "a", "space"])))
     assert "".join("ёжa_"[row.argmax()] if row.any() else "." for row in film) == "_ёж_a._ё_"
