@@ -33,7 +33,8 @@ class LinkPlan(Plan):
         fields["learn"] = fields.pop("learn")  # It is the top bit of every word.
         self.word, self.result = Layout(**fields), rest.result
         self.summary = f"{first.summary}, feeding {rest.summary}"
-        self.columns = {**first.columns, **rest.columns}
+        named = {**first.columns, **rest.columns}
+        self.columns = {k: names for k, names in named.items() if k in self.word | self.result}
         self.packet_words = rest.packet_words
         self.sweep_cycles = max(first.sweep_cycles, rest.sweep_cycles)
 

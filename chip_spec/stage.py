@@ -49,6 +49,8 @@ class StageSpec(Section):
     """A table that stands for a stage."""
 
     kind: ClassVar[Kind]
+    from_files: ClassVar[tuple[str, ...]] = ()
+    """Keys whose value may be read from another file, and so is written out in a copy."""
 
     def gives(self) -> Feed:
         """What the next stage may know of this one."""

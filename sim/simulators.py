@@ -5,25 +5,12 @@ import re
 import shutil
 import sys
 from functools import cache
-from pathlib import Path
 
 from neurochip.chip_spec.errors import InputError, ToolError
-from neurochip.toolchain.tools import run_program
+from neurochip.toolchain.compiler import compiler, compiler_version, install_command, version_line
 
 SIMULATORS = ("icarus", "verilator", "cxxrtl")
 _OLDEST_VERILATOR = (5, 36)  # What cocotb 2 asks for.
-
-
-def compiler() -> str | None:
-    """The C++ compiler: `CXX`, or the first usual one on the path."""
-    names = [os.environ["CXX"]] if os.environ.get("CXX") else ["c++", "g++", "clang++"]
-    return next(filter(None, map(shutil.which, names)), None)
-
-
-def install_command(debian: str, fedora: str, brew: str) -> str:
-    if sys.platform == "darwin":
-        return f"brew install {brew}"
-    return f"sudo dnf install {fedora}" if shutil.which("dnf") else f"sudo apt-get install {debian}"
 
 
 @cache
@@ -49,21 +36,20 @@ def simulator_version(simulator: str) -> str:
     """The version line of a simulator (for CXXRTL, of the compiler), which must be usable."""
     if simulator not in SIMULATORS:
         raise InputError(f"unknown simulator {simulator!r}; choose from {', '.join(SIMULATORS)}")
+    if simulator == "cxxrtl":
+        return compiler_version()
     program, flag, command = {
         "icarus": ("iverilog", "-V", install_command("iverilog", "iverilog", "icarus-verilog")),
         "verilator": ("verilator", "--version", "conda install -c conda-forge verilator"),
-        "cxxrtl": (compiler() or "c++", "--version", install_command("g++", "gcc-c++", "gcc")),
     }[simulator]
-    if not shutil.which(program):
-        raise ToolError(f"{simulator} needs {program}, which is not installed; run: {command}")
-    if simulator != "cxxrtl" and not has_libpython():
+    version = version_line(simulator, program, flag, command)
+    if not has_libpython():
         python = "python{}.{}".format(*sys.version_info)
         remedy = install_command(f"lib{python}", "python3-libs", "python")
         raise ToolError(
             f"{simulator} needs Python's shared library, which is not installed; run: {remedy}\n"
             "With a C++ compiler, the simulator cxxrtl works without it."
         )
-    version = run_program([program, flag], Path.cwd()).splitlines()[0]
     if simulator == "verilator":
         number = tuple(int(part) for part in re.findall(r"\d+", version)[:2])
         if number < _OLDEST_VERILATOR:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from neurochip.sim.simulators import compiler, simulator_version
 from neurochip.toolchain.cache import cached
+from neurochip.toolchain.compiler import compiler, compiler_version
 from neurochip.toolchain.export import Verilog
 from neurochip.toolchain.tools import run_program, run_yosys, tool_version
 
@@ -64,6 +64,6 @@ def compile_library(verilog: Verilog, driver: Path, defines: Sequence[str] = ())
         _SCRIPT,
         _ZERO_ROW,
         tool_version("yosys"),
-        simulator_version("cxxrtl"),
+        compiler_version(),
     )
     return ctypes.CDLL(str(cached("cxxrtl", key, build) / "sim.so"))

@@ -4,21 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.ram_mapping import MODES
 
 Family = Literal["ice40", "ecp5", "xilinx", "gowin"]
-
-_NARROW_SHAPES, _WIDE_SHAPES = (
-    tuple((mode.depth, mode.width) for mode in MODES[family] if mode.kind == "block")
-    for family in ("ice40", "ecp5")
-)
-BLOCK_SHAPES: dict[Family, tuple[tuple[int, int], ...]] = {
-    "ice40": _NARROW_SHAPES,
-    "ecp5": _WIDE_SHAPES,
-    "xilinx": _WIDE_SHAPES,
-    "gowin": _WIDE_SHAPES,
-}
-"""The depths and widths of a RAM block with a read and a write port. Xilinx counts 18 kbit."""
 
 NO_LUT_RAM = 'an iCE40 has no LUT RAM; set ram = "block" or "auto" in the spec'
 

@@ -43,13 +43,6 @@ class Frames(wiring.Component):
     listening: Signal
 
     def __init__(self) -> None:
-        self._crc = CRC32_ISO_HDLC(data_width=8).create()
-        self._ram = Ram(RamStore("frames", 8, 512))
-        self._cursor = Signal(8, name="cursor")
-        self._rewind = Signal(name="rewind")
-        self._advance = Signal(name="advance")
-        self._fetched = Signal(name="fetched")
-        self._length = Signal(8, name="reply_length")
         super().__init__(
             {
                 "i": In(stream.Signature(TOKEN, always_ready=True)),
@@ -61,100 +54,97 @@ class Frames(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ram = ram = self._ram
-        m.submodules.crc = ResetInserter(self._rewind)(self._crc)
+        m.submodules.ram = ram = Ram(RamStore("frames", 8, 512))
+        heard, said, exchange = self.i.payload, self.o.payload, self.exchange
+        cursor, fetched = Signal(8, name="cursor"), Signal(name="fetched")
+        rewind, advance = Signal(name="rewind"), Signal(name="advance")
+        latest, opened = Signal(8, name="latest"), Signal(name="opened")
+        reply_length = Signal(8)
+        crc_bytes_sent = Signal(range(CRC_BYTES))
+        crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = ResetInserter(rewind)(crc)
 
         # One cursor walks whichever frame is being received, run or sent.
-        m.d.sync += self._fetched.eq(~self._rewind & ~self._advance)
-        with m.If(self._rewind):
-            m.d.sync += self._cursor.eq(0)
-        with m.Elif(self._advance):
-            m.d.sync += self._cursor.eq(self._cursor + 1)
+        m.d.sync += fetched.eq(~rewind & ~advance)
+        with m.If(rewind):
+            m.d.sync += cursor.eq(0)
+        with m.Elif(advance):
+            m.d.sync += cursor.eq(cursor + 1)
         m.d.comb += [
-            self.exchange.request.payload.eq(ram.read.data),
-            self.exchange.full.eq(self._length == 1 + BODY_BYTES),
-            ram.read.addr.eq(self._cursor),
-            ram.write.addr.eq(Mux(self.listening, self._cursor, Cat(self._length, 1))),
+            exchange.request.payload.eq(ram.read.data),
+            exchange.full.eq(reply_length == 1 + BODY_BYTES),
+            ram.read.addr.eq(cursor),
+            ram.write.addr.eq(Mux(self.listening, cursor, Cat(reply_length, 1))),
         ]
         with m.If(ram.write.en & ~self.listening):
-            m.d.sync += self._length.eq(self._length + 1)
+            m.d.sync += reply_length.eq(reply_length + 1)
 
         with m.FSM():
-            self._receive(m)
-            self._run(m)
-            self._send(m)
-        return m
+            # The request comes in.
+            with m.State("receive"):
+                m.d.comb += [
+                    self.listening.eq(1),
+                    ram.write.data.eq(heard.byte),
+                    crc.data.eq(heard.byte),
+                ]
+                with m.If(self.i.valid & ~heard.end):
+                    m.d.comb += [ram.write.en.eq(1), crc.valid.eq(1), advance.eq(1)]
+                with m.If(self.i.valid & heard.end):
+                    m.d.comb += rewind.eq(1)
+                    # Four zero bytes alone would pass as an empty frame and its CRC.
+                    with m.If(crc.match_detected & (cursor >= HEADER_BYTES + CRC_BYTES)):
+                        m.next = "check"
 
-    def _receive(self, m: Module) -> None:
-        token, ram, crc = self.i.payload, self._ram, self._crc
-        with m.State("receive"):
-            m.d.comb += [
-                self.listening.eq(1),
-                ram.write.data.eq(token.byte),
-                crc.data.eq(token.byte),
-            ]
-            with m.If(self.i.valid & ~token.end):
-                m.d.comb += [ram.write.en.eq(1), crc.valid.eq(1), self._advance.eq(1)]
-            with m.If(self.i.valid & token.end):
-                m.d.comb += self._rewind.eq(1)
-                # Four zero bytes alone would pass as an empty frame and its CRC.
-                with m.If(crc.match_detected & (self._cursor >= HEADER_BYTES + CRC_BYTES)):
-                    m.next = "check"
-
-    def _run(self, m: Module) -> None:
-        exchange = self.exchange
-        ram, sequence = self._ram, self._ram.read.data
-        latest, opened = Signal(8, name="latest"), Signal(name="opened")
-        with m.State("check"):
-            with m.If(self._fetched):
-                with m.If((sequence == OPENING) | opened & (sequence != latest)):
-                    m.d.sync += [latest.eq(sequence), opened.eq(1), self._length.eq(0)]
-                    m.next = "echo"
-                with m.Elif(opened):
+            # It is run, unless it has been.
+            with m.State("check"):
+                with m.If(fetched):
+                    with m.If((ram.read.data == OPENING) | opened & (ram.read.data != latest)):
+                        m.d.sync += [latest.eq(ram.read.data), opened.eq(1), reply_length.eq(0)]
+                        m.next = "echo"
+                    with m.Elif(opened):
+                        m.next = "open"
+                    with m.Else():
+                        m.next = "receive"
+            with m.State("echo"):
+                m.d.comb += [ram.write.data.eq(latest), ram.write.en.eq(1), advance.eq(1)]
+                m.d.comb += exchange.opening.eq(latest == OPENING)
+                m.next = "run"
+            with m.State("run"):
+                m.d.comb += [
+                    exchange.request.valid.eq(fetched),
+                    advance.eq(fetched & exchange.request.ready),
+                    ram.write.data.eq(exchange.reply.payload),
+                    ram.write.en.eq(exchange.reply.valid),
+                ]
+                with m.If(exchange.done):
                     m.next = "open"
-                with m.Else():
-                    m.next = "receive"
-        with m.State("echo"):
-            m.d.comb += [ram.write.data.eq(latest), ram.write.en.eq(1), self._advance.eq(1)]
-            m.d.comb += exchange.opening.eq(latest == OPENING)
-            m.next = "run"
-        with m.State("run"):
-            m.d.comb += [
-                exchange.request.valid.eq(self._fetched),
-                self._advance.eq(self._fetched & exchange.request.ready),
-                ram.write.data.eq(exchange.reply.payload),
-                ram.write.en.eq(exchange.reply.valid),
-            ]
-            with m.If(exchange.done):
-                m.next = "open"
 
-    def _send(self, m: Module) -> None:
-        token, ram, crc = self.o.payload, self._ram, self._crc
-        sent = Signal(range(CRC_BYTES), name="crc_bytes_sent")
-        with m.State("open"):
-            m.d.comb += [token.end.eq(1), self.o.valid.eq(1), self._rewind.eq(1)]
-            with m.If(self.o.ready):
-                m.next = "body"
-        with m.State("body"):
-            m.d.comb += [
-                ram.read.addr[-1].eq(1),
-                token.byte.eq(ram.read.data),
-                crc.data.eq(ram.read.data),
-            ]
-            with m.If(self._cursor == self._length):
-                m.next = "crc"
-            with m.Elif(self._fetched):
-                m.d.comb += self.o.valid.eq(1)
-                m.d.comb += [crc.valid.eq(self.o.ready), self._advance.eq(self.o.ready)]
-        with m.State("crc"):
-            # Fed its own low byte, which it shows inverted, a CRC register just shifts by a byte.
-            m.d.comb += [token.byte.eq(crc.crc), crc.data.eq(~crc.crc), self.o.valid.eq(1)]
-            with m.If(self.o.ready):
-                m.d.comb += crc.valid.eq(1)
-                m.d.sync += sent.eq(sent + 1)
-                with m.If(sent == CRC_BYTES - 1):
-                    m.next = "close"
-        with m.State("close"):
-            m.d.comb += [token.end.eq(1), self.o.valid.eq(1), self._rewind.eq(1)]
-            with m.If(self.o.ready):
-                m.next = "receive"
+            # The reply goes out.
+            with m.State("open"):
+                m.d.comb += [said.end.eq(1), self.o.valid.eq(1), rewind.eq(1)]
+                with m.If(self.o.ready):
+                    m.next = "body"
+            with m.State("body"):
+                m.d.comb += [
+                    ram.read.addr[-1].eq(1),
+                    said.byte.eq(ram.read.data),
+                    crc.data.eq(ram.read.data),
+                ]
+                with m.If(cursor == reply_length):
+                    m.next = "crc"
+                with m.Elif(fetched):
+                    m.d.comb += self.o.valid.eq(1)
+                    m.d.comb += [crc.valid.eq(self.o.ready), advance.eq(self.o.ready)]
+            with m.State("crc"):
+                # Fed its own low byte, which it shows inverted, a CRC register shifts by a byte.
+                m.d.comb += [said.byte.eq(crc.crc), crc.data.eq(~crc.crc), self.o.valid.eq(1)]
+                with m.If(self.o.ready):
+                    m.d.comb += crc.valid.eq(1)
+                    m.d.sync += crc_bytes_sent.eq(crc_bytes_sent + 1)
+                    with m.If(crc_bytes_sent == CRC_BYTES - 1):
+                        m.next = "close"
+            with m.State("close"):
+                m.d.comb += [said.end.eq(1), self.o.valid.eq(1), rewind.eq(1)]
+                with m.If(self.o.ready):
+                    m.next = "receive"
+        return m

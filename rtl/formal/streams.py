@@ -1,4 +1,4 @@
-"""What every core promises at its ports: claimed of a stage or a link, assumed of its neighbours."""
+"""What every core promises at its ports: claimed of a stage or link, assumed of a neighbour."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -35,11 +35,11 @@ def words_for(spec, ticks, seed=0):
     """Input words that any small spec takes, most of them learning."""
     rng = np.random.default_rng(seed)
     words = {"learn": rng.random(ticks) < 0.9}
-    if spec.kind == "automaton":
+    if spec.automaton:
         flags = {name: rng.random(ticks) < 0.1 for name in ("start", "replay")}
         return words | flags | {"symbol": rng.integers(spec.automaton.symbols, size=ticks)}
     words["pulses"] = (rng.random((ticks, len(spec.network.inputs))) < 0.45).astype(np.uint8)
-    if spec.kind == "controller":
+    if spec.controller:
         flags = {name: rng.random(ticks) < 0.05 for name in ("start", "end")}
         words |= flags | {"reward": rng.integers(-2, 3, ticks)}
     return words
@@ -48,4 +48,7 @@ def words_for(spec, ticks, seed=0):
 def assert_same(got, wanted):
     assert got.keys() == wanted.keys()
     for name in wanted:
-        np.testing.assert_array_equal(np.asarray(got[name]), np.asarray(wanted[name]), name)
+        if isinstance(wanted[name], dict):  # A state, by stage.
+            assert_same(got[name], wanted[name])
+        else:
+            np.testing.assert_array_equal(np.asarray(got[name]), np.asarray(wanted[name]), name)

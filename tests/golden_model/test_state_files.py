@@ -15,7 +15,8 @@ import neurochip
 from benchmarks.fuzz import damaged_bytes
 from tests.generators.samples import PAIR, SMALL, assert_same, words_for, write_pair
 
-FORMAT_1 = Path(__file__).parents[1] / "states" / "format1"
+STATES = Path(__file__).parents[1] / "states"
+FORMAT_1 = STATES / "format1"
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -34,18 +35,20 @@ def test_a_run_continues_bit_for_bit_through_a_file_and_the_verilog(name, tmp_pa
     assert_same(chip.engine.state(), unbroken.engine.state())
 
 
-@pytest.mark.parametrize("name", ["parallel", "printed", "hashed"])
-def test_a_file_of_format_1_opens_whole_and_goes_on_as_it_did(name):
-    """The files in format1/ are never made again: users have files like them."""
-    chip = neurochip.open(FORMAT_1 / f"{name}.toml", state=FORMAT_1 / f"{name}.npz")
-    record = json.loads((FORMAT_1 / f"{name}.json").read_text())
+@pytest.mark.parametrize(
+    "name", ["format1/parallel", "format1/printed", "format1/hashed", "format2/controller"]
+)
+def test_a_file_of_each_format_opens_whole_and_goes_on_as_it_did(name):
+    """The files in states/ are never made again: users have files like them."""
+    chip = neurochip.open(STATES / f"{name}.toml", state=STATES / f"{name}.npz")
+    record = json.loads((STATES / f"{name}.json").read_text())
     words = {field: np.array(values) for field, values in record["words"].items()}
     assert_same(chip.engine.process(words), record["results"])
 
 
 def test_a_file_from_another_spec_is_refused_with_the_difference(tmp_path):
     neurochip.open(write_pair(tmp_path)).save(tmp_path / "state")
-    with pytest.raises(neurochip.InputError, match="holds the state of a network"):
+    with pytest.raises(neurochip.InputError, match=r"holds the state of \[network\]"):
         neurochip.open(SMALL["printed"], state=tmp_path / "state")
     other = write_pair(tmp_path, PAIR.replace("delay = 2", "delay = 5"))
     with pytest.raises(
@@ -78,9 +81,9 @@ def test_a_damaged_file_never_loads_as_another_state(tmp_path, random):
 def test_a_forged_array_is_refused_and_never_unpickled(tmp_path, counts, message):
     neurochip.open(write_pair(tmp_path)).save(tmp_path / "good")
     with zipfile.ZipFile(tmp_path / "good") as good, zipfile.ZipFile(tmp_path / "bad", "w") as bad:
-        for name in set(good.namelist()) - {"counts.npy"}:
+        for name in set(good.namelist()) - {"network/counts.npy"}:
             bad.writestr(name, good.read(name))
-        with bad.open("counts.npy", "w") as member:
+        with bad.open("network/counts.npy", "w") as member:
             np.save(member, counts)
     with pytest.raises(neurochip.InputError, match=message):
         neurochip.open(tmp_path / "chip.toml", state=tmp_path / "bad")
@@ -112,7 +115,7 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
 def test_a_kill_during_a_save_leaves_the_old_file_whole(tmp_path):
     (tmp_path / "state").write_bytes(b"old")
     code = (
-        "import os; from neurochip.golden_model.files import replacing\n"
+        "import os; from neurochip.chip_spec.files import replacing\n"
         "with replacing('state') as file: file.write(b'ne'); file.flush(); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGKILL

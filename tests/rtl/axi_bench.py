@@ -14,11 +14,11 @@ from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from cocotbext import axi
 
 from neurochip.chip_spec import registers
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.words import from_integers, to_integers
 from neurochip.golden_model.chain import model_of
-from neurochip.host.image import from_image, to_image
+from neurochip.host.dump import from_dump, to_dump
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.top import Top
 from neurochip.sim.stimulus import Control
 from tests.generators.samples import assert_same
 from tests.generators.tiny_specs import apply, part, steps_of, tiny, words_of
@@ -63,8 +63,7 @@ class System:
         return self
 
     def load(self, spec):
-        self.spec, self.top, self.model = spec, Top.of(spec), model_of(spec)
-        self.core = self.top.core
+        self.spec, self.plan, self.model = spec, ChipPlan(spec), model_of(spec)
 
     async def bus_reset(self):
         """One clock long, the shortest that there can be."""
@@ -90,20 +89,20 @@ class System:
         await self.write(registers.STATE_INDEX, 0)
         size = await self.read(registers.STATE_WORDS)
         image = [await self.read(registers.STATE_DATA) for _ in range(size)]
-        return from_image(self.core, np.array(image, np.uint32))
+        return from_dump(self.plan, np.array(image, np.uint32))
 
     async def restore(self, state):
         await self.write(registers.STATE_INDEX, 0)
-        for word in to_image(self.core, state):
+        for word in to_dump(self.plan, state):
             await self.write(registers.STATE_DATA, word)
 
     def send(self, words):
-        self.source.send_nowait(to_integers(self.core.encode(words)))
+        self.source.send_nowait(to_integers(self.plan.encode(words)))
 
     async def expect(self, results):
         """One frame in gives one frame out."""
         frame = await self.sink.recv()
-        assert_same(self.core.decode(from_integers(frame.tdata, self.core.o_layout.size)), results)
+        assert_same(self.plan.decode(from_integers(frame.tdata, self.plan.result.size)), results)
 
     async def run(self, words):
         self.send(words)
@@ -126,7 +125,7 @@ async def matches_the_model_under_gaps_and_backpressure(dut):
 def bare_clocks(spec, words):
     """From the first output word of a bare core to its last, with a word always on offer."""
     core, given = core_of(spec), []
-    waiting = to_integers(core.encode(words))
+    waiting = to_integers(core.plan.encode(words))
 
     async def drive(context):
         for clock in itertools.count():

@@ -10,7 +10,7 @@ from cocotb_tools.runner import get_runner
 
 import neurochip
 from neurochip.chip_spec import registers
-from neurochip.rtl.cores import core_of
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.sim.cocotb_runner import build
 from neurochip.toolchain.export import export_core, export_top
 from tests.generators.tiny_specs import CORES, spec_file, tiny
@@ -76,7 +76,7 @@ def test_the_bare_core_has_nothing_of_the_wrapper():
 def test_the_wrapper_changes_neither_state_files_nor_identity():
     bare, wrapped = tiny("automaton"), tiny("automaton", OWN_CLOCK)
     assert bare.memory_key() == wrapped.memory_key()
-    assert registers.constants(core_of(bare)) == registers.constants(core_of(wrapped))
+    assert registers.constants(ChipPlan(bare)) == registers.constants(ChipPlan(wrapped))
 
 
 def test_an_unknown_bus_is_refused():

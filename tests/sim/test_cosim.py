@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
@@ -194,7 +193,9 @@ def test_a_waveform_replaces_only_an_earlier_waveform(cli, exported):
 def test_state_may_be_a_path(cli, tmp_path):
     spec = neurochip.load(write_pair(tmp_path))
     with neurochip.open(spec) as chip:
-        chip.engine.restore(chip.engine.state() | {"counts": np.array([1], np.int32)})
+        state = chip.engine.state()
+        state["network"]["counts"][0] = 1
+        chip.engine.restore(state)
         chip.save("one.npz")
     assert neurochip.cosimulate(spec, ticks=200, state="one.npz").passed
     assert neurochip.cosimulate(

@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 import neurochip
 from neurochip.chip_spec.ram_mapping import Geometry
 from neurochip.chip_spec.ram_padding import Padded, blocks_of
+from neurochip.chip_spec.stores import RamStore
 from neurochip.flow.gate_level import netlist_of
 from neurochip.rtl.lib import storage
 from neurochip.rtl.lib.storage import Ram
@@ -21,16 +22,16 @@ from neurochip.toolchain.verilog import to_verilog
 class LoneRam(wiring.Component):
     def __init__(self, ram, written):
         self.ram, self.written = ram, written
-        address, row = len(ram.r_addr), ram.width
+        address, row = len(ram.read.addr), ram.plan.width
         ports = {"r_addr": In(address), "w_addr": In(address), "w_data": In(row), "w_en": In(1)}
         super().__init__(ports | {"r_data": Out(row)})
 
     def elaborate(self, platform):
         m = Module()
         m.submodules.ram = ram = self.ram
-        m.d.comb += [ram.r_addr.eq(self.r_addr), self.r_data.eq(ram.r_data)]
-        m.d.comb += [ram.w_addr.eq(self.w_addr), ram.w_data.eq(self.w_data)]
-        m.d.comb += ram.w_en.eq(self.w_en if self.written else 0)
+        m.d.comb += [ram.read.addr.eq(self.r_addr), self.r_data.eq(ram.read.data)]
+        m.d.comb += [ram.write.addr.eq(self.w_addr), ram.write.data.eq(self.w_data)]
+        m.d.comb += ram.write.en.eq(self.w_en if self.written else 0)
         return m
 
 
@@ -39,7 +40,7 @@ def contents_kept(width, depth, use, folder):
     draw = random.Random(depth)
     # The top two columns are all zeros, and so is the first row, which spare rows repeat.
     init = [0, *(draw.getrandbits(width - 2) for _ in range(depth - 1))]
-    ram = Ram("rows", width, depth, init=init, rom=use == "rom")
+    ram = Ram(RamStore("rows", width, depth, init=init, rom=use == "rom"))
     (folder / "lone.v").write_text(to_verilog(LoneRam(ram, use == "ram"), "lone", [], folder))
     synthesis = "synth_ice40 -run :map_gates\nblackbox =A:whitebox"
     run_yosys(f"read_verilog lone.v\n{synthesis}\nwrite_json lone.json", folder)

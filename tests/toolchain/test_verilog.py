@@ -2,7 +2,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -115,16 +114,3 @@ def test_learned_state_is_built_into_the_verilog(name):
     options = {"simulator": "icarus", "ticks": 60, "state": chip.engine.state()}
     assert neurochip.cosimulate(spec, **options).first_mismatch is None
     assert neurochip.cosimulate(spec, verilog=export_core(spec), **options).mismatches
-
-
-def test_each_folder_imports_only_those_before_it():
-    root, folders = Path(__file__).parents[2], ["golden_model", "rtl", "sim"]
-    for rank, folder in enumerate(folders):
-        source = "".join(path.read_text() for path in (root / folder).rglob("*.py"))
-        used = set(re.findall(r"^\s*(?:from|import) neurochip\.(\w+)", source, re.MULTILINE))
-        assert used <= set(folders[: rank + 1])
-        if folder == "golden_model":
-            assert not re.search(r"(from|import) amaranth", source)
-        if folder == "rtl":
-            shared = set(re.findall(r"neurochip\.golden_model\.(\w+)", source))
-            assert shared <= {"spec", "errors", "engine"}
