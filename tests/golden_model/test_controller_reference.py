@@ -58,6 +58,19 @@ def test_they_discount_long_holds_alike(hold, horizon):
 
 
 @both
+@pytest.mark.parametrize(("reward", "limit"), [(7, 31), (-8, -32)])
+def test_a_gain_saturates(part, reward, limit):
+    model = chain(plain(hold=9, horizon=4, reward_bits=4), part)
+    word = {"pulses": [[1, 0, 0]], "reward": [reward], "start": [0], "end": [0], "learn": [1]}
+    model.process(word)
+    state = model.state()
+    state["controller"]["gain"][0] = limit
+    model.restore(state)
+    model.process(word)
+    assert model.state()["controller"]["gain"].tolist() == [limit]
+
+
+@both
 def test_no_words_give_no_results(part):
     spec = plain()
     words = {k: v[:0] for k, v in noise(spec, 8, np.random.default_rng(0)).items()}
