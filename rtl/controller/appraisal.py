@@ -99,18 +99,23 @@ class Appraisal(wiring.Component):
         with m.Elif(tag.valid):
             m.d.sync += total.eq(total + term)
 
-        mean = Signal(shape, reset_less=True)
-        tag = registered(m, summed, "mean_tag", reset=True)
-        m.d.sync += mean.eq(total.shift_right(plan.slot_bits) >> summed.level)
-
-        # Curiosity halves as the tries quadruple, and ends when the ring is full.
+        # The mean, or what stands for it, and beside it the bonus of curiosity. That halves as the
+        # tries quadruple, and ends when the ring is full.
         curiosity, lowest = controller.as_weight(controller.curiosity), -(1 << (shape.width - 1))
         bonuses = [curiosity >> level // 2 for level in range(plan.memory_bits + 1)]
-        bonus = Mux(self.learn & ~tag.full, look_up(m, bonuses, tag.level, 0, "bonus"), 0)
-        worth = Mux(tag.barred, lowest, Mux(tag.hoped, controller.hope_weight, mean + bonus))
+        curious = self.learn & ~(summed.full | summed.barred | summed.hoped)
+        bonus = Mux(curious, look_up(m, bonuses, summed.level, 0, "level_bonus"), 0)
+        mean = total.shift_right(plan.slot_bits) >> summed.level
+        worth = Signal(shape, reset_less=True)
+        m.d.sync += worth.eq(
+            Mux(summed.barred, lowest, Mux(summed.hoped, controller.hope_weight, mean))
+        )
+        bonus, tag = registered(m, bonus, "bonus"), registered(m, summed, "mean_tag", reset=True)
+
+        # Their sum has a clock to itself: logic after it breaks up an iCE40's carry chain.
         promise = Signal(shape, reset_less=True)
-        final = Signal()
-        m.d.sync += [promise.eq(worth), self.promises.valid.eq(tag.last), final.eq(tag.final)]
+        final = registered(m, tag.final, "final", reset=True)
+        m.d.sync += [promise.eq(worth + bonus), self.promises.valid.eq(tag.last)]
         m.d.comb += self.promises.payload.eq(promise)
 
         best = Signal(shape, reset_less=True)

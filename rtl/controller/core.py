@@ -12,7 +12,7 @@ from neurochip.rtl.controller.discount import Discount
 from neurochip.rtl.controller.knowledge_base import KnowledgeBase
 from neurochip.rtl.controller.recognition import Recognition
 from neurochip.rtl.controller.survey import Survey
-from neurochip.rtl.core import Core
+from neurochip.rtl.core import Core, completes
 from neurochip.rtl.lib.logic import select
 from neurochip.rtl.lib.prng import xorshift
 
@@ -106,7 +106,7 @@ class ControllerCore(Core[ControllerPlan]):
         with m.State("WAIT"):
             m.d.sync += [self._start.eq(word.start), self._end.eq(word.end)]
             m.d.sync += [self._learn.eq(word.learn), sensed.eq(word.reward)]
-            with m.If(recognition.i.valid & (word.last if plan.takes_packets else 1)):
+            with m.If(recognition.i.valid & completes(plan.word, word)):
                 m.next = "RECOGNISE"
         with m.State("RECOGNISE"), m.If(recognition.done):
             if any(plan.innate):
