@@ -16,7 +16,7 @@ import neurochip
 from benchmarks.harness import Figure, main
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.ports import ports_of
-from neurochip.sim.bench import Bench, Job
+from neurochip.sim.bench import Bench, BenchRun
 from neurochip.sim.cxxrtl import CxxrtlDevice
 from neurochip.sim.device import state_names
 from neurochip.sim.stimulus import default_stimulus
@@ -125,7 +125,7 @@ def _mutants(spec: neurochip.Spec, seed: int, work: Path) -> tuple[list[str], Ve
 def _caught(spec: neurochip.Spec, verilog: Verilog, number: int, ticks: int | None = None) -> bool:
     device = CxxrtlDevice(ChipPlan(spec), verilog)
     device.set_input("mutant", number)
-    job = Job(
+    job = BenchRun(
         spec,
         None,
         default_stimulus,

@@ -15,6 +15,7 @@ import numpy as np
 
 from benchmarks.harness import EXAMPLES, Figure, main
 from benchmarks.quick_specs import KINDS, sample
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.flow import quick
 from neurochip.flow.quick.tally import Tally
 from neurochip.toolchain.cells import Resources
@@ -55,7 +56,7 @@ def cases(seeds: Seeds, kind: str) -> Iterator[Case]:
     for family, numbers in seeds[kind].items():
         for seed in numbers:
             spec = sample(kind, seed)
-            yield quick.tally_of(spec, family), synthesise(export_top(spec), family)
+            yield quick.tally_of(ChipPlan(spec), family), synthesise(export_top(spec), family)
 
 
 def fit(known: Sequence[Case]) -> quick.Coefficients:

@@ -7,6 +7,7 @@ import numpy as np
 
 import neurochip
 from tests.generators.automata import random_automaton
+from tests.generators.choices import pick_with
 from tests.generators.networks import random_network
 
 KINDS = "parallel", "folded", "automaton", "controller"
@@ -17,7 +18,7 @@ class Dice:
         self.rng = rng
 
     def pick(self, *choices: Any) -> Any:
-        return choices[self.rng.integers(len(choices))]
+        return pick_with(self.rng, *choices)
 
     def number(self, low: int, high: int) -> int:
         return int(self.rng.integers(low, high + 1))

@@ -250,6 +250,3 @@ class Bench:
             tick = first.tick - start
             write_waveform(self.job.waveform, self.plan, words, expected, trace, tick, start)
             self.report.waveform = str(self.job.waveform)
-
-
-Job = BenchRun
