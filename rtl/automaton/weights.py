@@ -82,8 +82,9 @@ class Weights(Block):
             if ram.plan.depth < plan.erasing_cycles:
                 erasing = erasing & (step.erase_address < ram.plan.depth)
             if error:
-                surely = erasing | registered(m, active & step.ageing, f"{name}_ages")
-                if_wrong = delayed(m, active & rewarding, 2, f"{name}_corrects")
+                # Reset drops these, or a write could still come after `idle` has risen.
+                surely = erasing | registered(m, active & step.ageing, f"{name}_ages", reset=True)
+                if_wrong = delayed(m, active & rewarding, 2, f"{name}_corrects", reset=True)
                 m.d.comb += ram.write.en.eq(registered(m, surely, name) | if_wrong & self.correct)
             else:
                 writes = erasing | active & (rewarding | step.ageing)

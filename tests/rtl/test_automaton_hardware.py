@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 from hypothesis import given, settings
 
@@ -83,6 +84,30 @@ def test_the_stated_clocks_per_tick_and_per_replay_are_kept(table):
     simulator.add_testbench(bench)
     simulator.run()
     assert gaps == {0: {core.plan.clocks_per_tick}, 1: {core.plan.latency_cycles}}
+
+
+@pytest.mark.parametrize("clocks", range(1, 14))
+def test_no_write_follows_once_a_reset_has_left_the_core_idle(clocks):
+    m = Module()
+    m.domains.sync = sync = ClockDomain()
+    m.submodules.core = core = core_of(
+        spec_of(alphabet=2, delays=1, rule="error", boundaries=True, age_every=1)
+    )
+    idle = []
+
+    async def bench(context):
+        context.set(core.i.payload.learn, 1)
+        for clock in range(clocks + 6):
+            context.set(core.i.valid, clock == 1)
+            context.set(sync.rst, clock == clocks)
+            idle.append((await context.tick().sample(core.idle))[-1])
+
+    simulator = Simulator(m)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    after = idle[clocks + 1 :]
+    assert after == sorted(after) and after[-1]
 
 
 @pytest.mark.parametrize(
