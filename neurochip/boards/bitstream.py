@@ -17,9 +17,9 @@ from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import LABELS, available_on
 from neurochip.golden_model.state_file import state_of
-from neurochip.sim.simulators import install_command
 from neurochip.toolchain.cache import cached, source_digest
 from neurochip.toolchain.cells import COSTS, Resources, count_resources
+from neurochip.toolchain.compiler import install_command
 from neurochip.toolchain.devices import device_named
 from neurochip.toolchain.export import Verilog, export_board
 from neurochip.toolchain.synthesis import SYNTHESIS, check_ram_style

@@ -97,7 +97,9 @@ def test_the_datasheet_is_whole_and_keeps_names_as_text(bundle):
     assert [tag for tag, _ in tags].count("svg") == 2
     assert not [tag for tag, keys in tags if tag == "script" or {"src", "href"} & set(keys)]
     assert {"Block diagram", "Ports", "Timing", "Resources", "Verification", "yosys"} <= set(texts)
-    assert AWKWARD in texts or "network core" not in texts
+    stages = [found[1] for text in texts if (found := re.fullmatch(r"(\w+) core(, .*)?", text))]
+    assert stages in (["network"], ["automaton"], ["network", "controller"])
+    assert AWKWARD in texts or stages != ["network"]
 
 
 def test_an_unchanged_rebuild_runs_no_model_and_touches_no_file(cli):
