@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import neurochip
 from benchmarks.fuzz import damaged_table
 from neurochip.boards.pins import TOP
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.keywords import taken_as
-from neurochip.rtl.cores import core_of
 from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
 from neurochip.toolchain.synthesis import HARNESS
@@ -59,8 +59,8 @@ def test_a_bad_spec_names_the_file_the_key_the_value_and_the_remedy(
 def test_no_port_cell_or_module_of_the_flow_can_name_a_chip():
     names = {TOP, HARNESS}
     for spec in SMALL.values():
-        wrapped = Top.of(spec.replace(bus={"own_clock": True}))
-        ports = wrapped.ports + ports_of(wrapped.core) + ports_of(core_of(spec))
+        wrapped = Top(ChipPlan(spec.replace(bus={"own_clock": True})))
+        ports = wrapped.ports + ports_of(ChipPlan(spec))
         names |= {port.name for port in ports}
     for library in (
         *("ice40/cells_sim.v", "lattice/cells_bb_ecp5.v", "lattice/common_sim.vh"),

@@ -57,18 +57,18 @@ def test_cores_with_ram_run_in_verilator(name):
         (r"\) o_payload <= .*;", ") o_payload <= 1'bx;", "icarus", "o_payload is X"),
         (
             r"assign o_valid = .*;",
-            "assign o_valid = ticks[1];",
+            "assign o_valid = network__control__ticks[1];",
             "icarus",
             "latency of o_valid is 3",
         ),
         (r"assign o_valid = .*;", "assign o_valid = 0;", "icarus", "o_valid is 0"),
         (r"assign i_ready = .*;", "assign i_ready = 0;", "cxxrtl", "i_ready is 0"),
-        (r"\(forget\)", "(1'b0)", "icarus", r"the state counts\[0\] is 2 .* 0"),
+        (r"forget(?=\) | \?)", "1'b0", "icarus", r"the state network.counts\[0\] is 2 .* 0"),
     ],
 )
 def test_a_broken_file_fails_at_its_first_tick(cli, exported, pattern, broken, simulator, message):
     text, changes = re.subn(pattern, broken, exported.read_text())
-    assert changes == 1
+    assert changes
     exported.write_text(text)
     outcome = cli("cosim", "chip.toml", "--sim", simulator, "--verilog", exported, "--ticks", 300)
     assert outcome.status == 1

@@ -8,6 +8,7 @@ import pytest
 from amaranth import Mux, Signal
 
 import neurochip
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.cores import core_of
 from neurochip.rtl.lib.storage import Ram
 from neurochip.rtl.ports import ports_of
@@ -46,7 +47,7 @@ def test_the_export_is_the_same_from_any_folder_and_names_no_path(tmp_path):
 @pytest.mark.parametrize("generation", ["-g2005", "-g2012"])
 @pytest.mark.parametrize("name", SMALL)
 def test_no_output_is_undefined_in_a_plain_bench_that_never_resets(name, generation, tmp_path):
-    ports = ports_of(core_of(SMALL[name]))
+    ports = ports_of(ChipPlan(SMALL[name]))
     outputs = ", ".join(port.name for port in ports if not port.is_input)
     declared = "".join(
         f"{'reg' if p.is_input else 'wire'} [{p.width - 1}:0] {p.name}{' = 0' * p.is_input};\n"
