@@ -106,9 +106,9 @@ class ControllerPlan(StagePlan):
         self.discount_cycles = len(controller.discount)
         self.gathering_cycles = self.discount_cycles + 1 if self.holds else 0
         self.survey_cycles = slots + 2
-        self.appraisal_stages = 7 + self.discount_cycles
+        stages = 7 + self.discount_cycles
         terms = controller.memory * slots
-        self.appraisal_cycles = self.actions * (2 + terms) + self.appraisal_stages
+        self.appraisal_cycles = self.actions * (2 + terms) + stages
 
         sensing = self.recognition_cycles + self.gathering_cycles + 1
         remembering, weighing = 3, self.survey_cycles + 1 + self.appraisal_cycles

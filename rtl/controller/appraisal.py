@@ -49,6 +49,8 @@ class Appraisal(wiring.Component):
 
     def __init__(self, plan: ControllerPlan) -> None:
         self.plan = plan
+        flags = dict.fromkeys(("valid", "last", "final", "hoped", "barred", "full"), 1)
+        self.tag_layout = data.StructLayout({**flags, "level": range(max(plan.memory_bits, 1) + 1)})
         super().__init__(
             {
                 "start": In(1),
@@ -154,10 +156,8 @@ class Appraisal(wiring.Component):
         barred = ((law >= 0) & (law != action)) | (~self.learn & (known == 0))
         hoped = self.learn & (known < controller.reliable)
 
-        flags = dict.fromkeys(("valid", "last", "final", "hoped", "barred", "full"), 1)
-        layout = data.StructLayout({**flags, "level": range(place_bits + 1)})
-        tag: Any = Signal(layout)
-        planned: Any = Signal(layout, reset_less=True)
+        tag: Any = Signal(self.tag_layout)
+        planned: Any = Signal(self.tag_layout, reset_less=True)
         m.d.comb += [tag.eq(planned), tag.final.eq(action == plan.actions - 1)]
         with m.FSM(name="appraisal"):
             with m.State("REST"), m.If(self.start):

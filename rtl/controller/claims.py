@@ -5,17 +5,21 @@ clocks that the block still needs, and induction has only to see that sum fall.
 """
 
 from amaranth import Cat, Const, Mux, Value
+from amaranth.lib import data
 
 from neurochip.chip_spec.controller.plan import SCAN_GROUP
 from neurochip.rtl.controller import ControllerCore
 from neurochip.rtl.formal.monitor import Monitor, case, implies, ones
+from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import Progress, watch_streams
 
-IGNORED = ("*_ram.*_r*_data", "sensed")
-"""What is known and what it is worth: no lemma depends on either."""
+IGNORED = ("sensed", "survey.total", "appraisal.promise", "appraisal.best")
+"""What things are worth, on which no lemma depends."""
 
 
 def watch(monitor: Monitor, core: ControllerCore) -> None:
+    for ram in core.knowledge_base.rams:  # So the bound holds whatever is known.
+        watch_row(monitor, ram)
     monitor.drive(core)
     watch_streams(monitor, core, _progress(monitor, core), *IGNORED)
 
@@ -106,8 +110,8 @@ def _discount(monitor: Monitor, core: ControllerCore, active: Value) -> Value:
 def _survey(monitor: Monitor, core: ControllerCore, active: Value) -> Value:
     slots, survey, slot = core.plan.slots, core.survey, monitor.inside.part("survey")["slot"]
     monitor.lemma(implies(survey.reading, slot < slots))
-    last, stages = survey.reading & (slot == slots - 1), core.plan.survey_cycles - slots
-    return _drained(monitor, active, survey.reading, slots - 1 - slot, last, stages, survey.done)
+    draining = [monitor.inside.part("survey")["arrived"] & ~survey.reading, survey.done]
+    return _drained(monitor, active, survey.reading, slots - 1 - slot, draining)
 
 
 def _appraisal(monitor: Monitor, core: ControllerCore, active: Value) -> Value:
@@ -119,16 +123,19 @@ def _appraisal(monitor: Monitor, core: ControllerCore, active: Value) -> Value:
     monitor.lemma(implies(at["STREAM"], (turn <= last_turn) & (last_turn < turns)))
     this_action = case((at["FETCH"], turns + 1), (at["PLAN"], turns), (Const(1), turns - 1 - turn))
     left = this_action + (plan.actions - 1 - action) * (turns + 2)
-    last = at["STREAM"] & (turn == last_turn) & (action == plan.actions - 1)
-    stages, done = plan.appraisal_stages, core.appraisal.done
-    return _drained(monitor, active, ~at["REST"], left, last, stages, done)
+    weighing = (f"weight_tag_{stage + 1}" for stage in range(1 + plan.discount_cycles))
+    names = "outcome_tag", *weighing, "term_tag", "sum_tag", "mean_tag"
+    tags = (data.View(core.appraisal.tag_layout, inside[name]) for name in names)
+    promised = core.appraisal.promises.valid & inside["final"]
+    draining = [*(tag.last & tag.final for tag in tags), promised, core.appraisal.done]
+    return _drained(monitor, active, ~at["REST"], left, draining)
 
 
 def _drained(
-    monitor: Monitor, active: Value, loop: Value, left: Value, last: Value, stages: int, done: Value
+    monitor: Monitor, active: Value, loop: Value, left: Value, draining: list[Value]
 ) -> Value:
-    """The clocks until `done`, for a `loop` that is `left` clocks from its `last` and feeds a
-    pipeline of `stages`. The block works exactly while the main state machine is `active`."""
-    draining = monitor.trail(last, stages, reset=True)
-    monitor.lemma((ones(Cat(loop, draining)) == active) & (done == draining[-1]))
-    return case((loop, left + stages), *((draining[k], stages - 1 - k) for k in range(stages)))
+    """The clocks until `done`, for a `loop` that is `left` clocks from its last, which then passes
+    the `draining` stages. The block works exactly while the main state machine is `active`."""
+    stages = len(draining)
+    monitor.lemma(ones(Cat(loop, *draining)) == active)
+    return case((loop, left + stages), *((at, stages - 1 - k) for k, at in enumerate(draining)))
