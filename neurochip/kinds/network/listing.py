@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.formats.columns import csv_cell
-from neurochip.golden_model.network import Spikes
+from neurochip.golden_model.network.spikes import Spikes
 
 _PIECE_SPIKES = 1 << 16
 
