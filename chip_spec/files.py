@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shutil
 import unicodedata
 from collections.abc import Iterator
@@ -63,7 +62,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     It asks nobody: files that users name are written through `outputs`.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
