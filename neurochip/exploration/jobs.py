@@ -9,9 +9,10 @@ from typing import Any
 from neurochip import golden_model, sim
 from neurochip.chip_spec.errors import NeurochipError
 from neurochip.chip_spec.spec import Spec
-from neurochip.flow.estimate import cost_on
+from neurochip.flow.estimate import available_on, cost_on
 from neurochip.flow.trial import Trial
 from neurochip.toolchain.cache import source_digest
+from neurochip.toolchain.devices import device_named
 
 _CODE_FOLDERS = "exploration", "flow", "formats", "kinds"
 _COST_FIELDS = (
@@ -46,7 +47,8 @@ def perform(job: Job, trial: Trial) -> Outcome:
     try:
         if job.device is None:
             return Outcome(job.spec.kind.load("chip").measure.score(job.spec, trial))
-        cost = cost_on(job.spec, job.device, job.method)
+        twice = {key: 2 * room for key, room in available_on(device_named(job.device)).items()}
+        cost = cost_on(job.spec, job.device, job.method, limits=twice)
         return Outcome({name: getattr(cost, name) for name in _COST_FIELDS})
     except NeurochipError as error:
         return Outcome(error=str(error))

@@ -1,5 +1,6 @@
 """What a spec costs on a device."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
 from neurochip.chip_spec.bus import QUEUE_CYCLES
@@ -14,7 +15,7 @@ from neurochip.toolchain.cells import Resources
 from neurochip.toolchain.devices import DEFAULT_DEVICE, Device, device_named
 
 METHODS = ("quick", "synth", "route")
-_FAR_PAST = 2
+_HOPELESS = {"luts": 150_000, "ram_blocks": 400}
 PROVENANCE = {
     "quick": "estimated without synthesis",
     "synth": "after synthesis, not routed",
@@ -71,9 +72,14 @@ def estimate(
 
 
 def cost_on(
-    spec: Spec, device: str, method: str, state: State | None = None, seed: int = 1
+    spec: Spec,
+    device: str,
+    method: str,
+    state: State | None = None,
+    seed: int = 1,
+    limits: Mapping[str, int] = _HOPELESS,
 ) -> Estimate:
-    """A design far past the device gets the quick estimate, whatever the method: Yosys could take
+    """A design past `limits` gets the quick estimate, whatever the method: Yosys could take
     minutes and all the memory to say the same.
     """
     part, plan = device_named(device), ChipPlan(spec)
@@ -95,7 +101,7 @@ def cost_on(
     if part.family in quick.FAMILIES:
         tally = quick.tally_of(plan, part.family, with_state=state is not None)
         rough = report(quick.resources_of(tally), "quick", {})
-        if method == "quick" or any(used > _FAR_PAST * room for _, used, room in rough.rows()):
+        if method == "quick" or any(getattr(rough, key) > most for key, most in limits.items()):
             return rough
 
     # The quick method must not wait for Amaranth to load.

@@ -77,8 +77,8 @@ def test_the_command_prints_a_table_or_json(cli, tmp_path):
     assert (refused.status, "synthesis counts only" in refused.err) == (2, True)
 
 
-@pytest.mark.parametrize(("rows", "device"), [(32768, "ecp5-85f"), (512, "ice40-up5k")])
-def test_a_design_of_over_twice_the_device_is_not_synthesised(rows, device):
+def test_a_design_far_past_every_device_is_not_synthesised():
+    rows, device = 32768, "ecp5-85f"
     table = {"alphabet": 256, "weight_max": 15, "taps": [{"span": 4, "rows": rows}]}
     result = neurochip.estimate(neurochip.parse({"name": "huge", "automaton": table}), device)
     assert (result.method, result.fits) == ("quick", False)
