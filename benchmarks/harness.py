@@ -52,6 +52,12 @@ def example(name: str) -> neurochip.Spec:
     return neurochip.load(EXAMPLES / name / "chip.toml")
 
 
+def data_set(data: Path | None, name: str) -> Path | None:
+    """The file or folder of that name in or just below `data`, if it is there."""
+    found = [*data.glob(f"*/{name}"), *data.glob(name)] if data else []
+    return found[0] if found else None
+
+
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The least processor time of a few runs in this process."""
     times = []

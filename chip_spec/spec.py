@@ -4,15 +4,18 @@ import hashlib
 import re
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, get_args
 
-from pydantic import field_validator, model_validator
+from pydantic import SerializeAsAny, ValidationInfo, field_validator, model_validator
 
+from neurochip.chip_spec.alarm.spec import AlarmSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.bus import BusSpec
+from neurochip.chip_spec.classifier.spec import ClassifierSpec
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
 from neurochip.chip_spec.controller.spec import ControllerSpec
+from neurochip.chip_spec.encoder.base import EncoderSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.keywords import taken_as
 from neurochip.chip_spec.network.spec import NetworkSpec
@@ -26,9 +29,12 @@ class Spec(Section):
 
     name: str
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
+    encoder: SerializeAsAny[EncoderSpec] | None = None
     network: NetworkSpec | None = None
+    classifier: ClassifierSpec | None = None
     automaton: AutomatonSpec | None = None
-    controller: ControllerSpec | None = None
+    alarm: AlarmSpec | None = None
+    controller: SerializeAsAny[ControllerSpec] | None = None
     environment: EnvironmentSpec | None = None
     bus: BusSpec | None = None
 
@@ -43,6 +49,19 @@ class Spec(Section):
         if meaning := taken_as(name):
             raise ValueError(f"is {meaning}; choose another, such as {name.lower()}_core")
         return name
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_stage(cls, table: Any, info: ValidationInfo) -> Any:
+        """A stage's table is read by its own variant, which may look at the stage before."""
+        declared = get_args(cls.__pydantic_fields__[str(info.field_name)].annotation)
+        reader = declared and getattr(declared[0], "__origin__", declared[0])
+        if not (isinstance(table, dict) and reader and issubclass(reader, StageSpec)):
+            return table
+        reader = reader.variant(table)
+        if before := [value for value in info.data.values() if isinstance(value, StageSpec)]:
+            table = reader.completed(table, before[-1].gives())
+        return reader.model_validate(table, context=info.context)
 
     @model_validator(mode="after")
     def _is_a_chain(self) -> Self:

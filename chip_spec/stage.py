@@ -52,6 +52,16 @@ class StageSpec(Section):
     from_files: ClassVar[tuple[str, ...]] = ()
     """Keys whose value may be read from another file, and so is written out in a copy."""
 
+    @classmethod
+    def variant(cls, table: dict[str, Any]) -> Any:
+        """The class that reads this table, where one name in the spec stands for several kinds."""
+        return cls
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
+        """The table as written, with the keys that follow from the stage before."""
+        return table
+
     def gives(self) -> Feed:
         """What the next stage may know of this one."""
         return Feed(())

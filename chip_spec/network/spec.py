@@ -48,7 +48,7 @@ class NetworkSpec(InputSpec, StageSpec):
 
     kind: ClassVar[Kind] = Kind(
         name="network",
-        follows=(None,),
+        follows=(None, "encoder"),
         plan="neurochip.chip_spec.network.architectures:network_plan",
         reference="neurochip.golden_model.network.reference:NetworkReference",
         model="neurochip.golden_model.network.model:NetworkModel",
@@ -137,6 +137,19 @@ class NetworkSpec(InputSpec, StageSpec):
             for s, synapse in enumerate(neuron.synapses):
                 if synapse.source not in known:
                     yield place, f"synapses[{s}].from", synapse.source
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
+        return {"inputs": feed.names} | table
+
+    def check_feed(self, feed: Feed) -> None:
+        if self.levels or self.sound:
+            key = "levels" if self.levels else "sound"
+            raise refuse(
+                f"network.{key}", None, "runs on the host, so it cannot follow an [encoder]"
+            )
+        if self.inputs != feed.names:
+            raise refuse("network.inputs", None, "must be the encoder's pulses; leave the key out")
 
     def gives(self) -> Feed:
         folded = self.architecture == "folded"

@@ -1,0 +1,1 @@
+"""The `[alarm]` table and its plan."""

@@ -1,0 +1,1 @@
+"""The `[classifier]` table and its plan."""

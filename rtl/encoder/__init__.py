@@ -1,0 +1,1 @@
+"""The cores of the encoders, by `type`."""

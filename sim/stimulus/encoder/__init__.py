@@ -1,0 +1,1 @@
+"""The stimulus of the encoders, by `type`."""
