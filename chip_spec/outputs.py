@@ -6,7 +6,6 @@ The marks of formats that have no room for one are kept in a ledger in the same 
 knowledge moves with the files, and needs no cache.
 """
 
-import hashlib
 import os
 import re
 import zlib
@@ -170,6 +169,8 @@ def _room(path: Path, kind: OutputKind) -> _Room | None:
 
 
 def _digest(body: bytes) -> bytes:
+    import hashlib  # Only now, as `--help` loads this module.
+
     return hashlib.sha256(body).hexdigest()[:16].encode()
 
 
