@@ -1,6 +1,7 @@
 """`neurochip.open`, and what every chip offers whichever engine runs it."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,6 +14,17 @@ from neurochip.flow.trial import Measure
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import save_state, state_of
 from neurochip.sim.stimulus import Script
+
+
+@dataclass(frozen=True)
+class Taught:
+    """What `neurochip learn` prints."""
+
+    text: str
+    result: dict[str, Any]
+    """The fields of `--json`."""
+    failure: str | None = None
+    """A check that failed. What was learned is kept all the same."""
 
 
 class Chip:
@@ -30,6 +42,14 @@ class Chip:
     def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
         """A user's file as the stimulus of a co-simulation, for a kind that reads files."""
         raise InputError(f"a {spec.kind.name} takes no INPUT: its stimulus is made from the spec")
+
+    def teach(self, path: Path, passes: int | None = None) -> Taught:
+        """Learn a user's file or folder, as `neurochip learn` does. Each kind has its own default
+        for `passes`."""
+        raise InputError(
+            "this command needs [automaton] or [classifier], "
+            f"but the spec is [{self.spec.kind.name}]"
+        )
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the whole state atomically; a chip opened from it continues bit for bit.

@@ -10,7 +10,7 @@ from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_v
 from neurochip.chip_spec.automaton.alphabet import Alphabet, check_alphabet, sample_alphabet
 from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.stage import Kind, StageSpec
+from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
 MAX_TAPS = 256
 MAX_REACH = 1_024
@@ -50,7 +50,7 @@ class AutomatonSpec(StageSpec):
 
     kind: ClassVar[Kind] = Kind(
         name="automaton",
-        follows=(None,),
+        follows=(None, "encoder"),
         plan="neurochip.chip_spec.automaton.plan:AutomatonPlan",
         reference="neurochip.golden_model.automaton.reference:AutomatonReference",
         model="neurochip.golden_model.automaton.model:AutomatonModel",
@@ -77,6 +77,15 @@ class AutomatonSpec(StageSpec):
     false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
     ram: Literal["auto", "block", "lut"] = "auto"
     lanes: Annotated[int, whole(1, 256)] | None = None
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
+        return {"alphabet": list(feed.names)} | table
+
+    def check_feed(self, feed: Feed) -> None:
+        if self.symbol_names != feed.names:
+            problem = "must be the outputs of the stage before, in their order; leave it out"
+            raise refuse("automaton.alphabet", None, problem)
 
     @field_validator("alphabet", mode="before")
     @classmethod

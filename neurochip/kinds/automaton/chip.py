@@ -1,18 +1,19 @@
 """The automaton's calls, the same on every engine."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip import Chip
+from neurochip.chip import Chip, Taught
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
-from neurochip.kinds.automaton import detection, playback, training
+from neurochip.kinds.automaton import detection, playback, training, wording
 from neurochip.kinds.automaton.corpus import Corpus, Source
 from neurochip.kinds.automaton.detection import Calibration, Verdict
 from neurochip.kinds.automaton.quality import AutomatonMeasure
@@ -101,29 +102,35 @@ class AutomatonChip(Chip):
         With `check`, a rate out of reach then raises `CheckFailed`.
         """
         self._start_due = self._ended = False
-        lesson = training.teach(self.spec, self.engine, Corpus(self.automaton, source), passes)
+        lesson = training.teach(self.spec, self.engine, self.corpus(source), passes)
         if lesson.calibration:
             self.threshold = lesson.calibration.threshold
             if check and lesson.calibration.failure:
                 raise CheckFailed(lesson.calibration.failure)
         return lesson
 
+    def teach(self, path: Path, passes: int | None = None) -> Taught:
+        lesson = self.learn_all(path, passes=passes or 1, check=False)
+        text = wording.describe_lesson(self.automaton, lesson, threshold := self.threshold)
+        failure = lesson.calibration.failure if lesson.calibration else None
+        return Taught(text, asdict(lesson) | {"threshold": threshold}, failure)
+
     def predict_all(self, source: Source, *, learn: bool = True) -> Accuracy:
         """Predict each symbol of every sequence, then learn it."""
         self._start_due = self._ended = False
-        corpus = Corpus(self.automaton, source, once=True)
+        corpus = self.corpus(source, once=True)
         return training.predict(self.automaton, self.engine, corpus, learn)
 
     def detect(self, source: Source) -> list[Verdict]:
         """A verdict on each line. A symbol outside the alphabet is an anomaly."""
-        return self._detect(Corpus(self.automaton, source, allow_unseen=True, once=True))
+        return self._detect(self.corpus(source, allow_unseen=True, once=True))
 
     def calibrate(self, source: Source, false_alarms: float, *, check: bool = True) -> Calibration:
         """Set the threshold from normal sequences that the chip has not learned.
 
         With `check`, a rate out of reach then raises `CheckFailed`.
         """
-        corpus = Corpus(self.automaton, source, allow_unseen=True)
+        corpus = self.corpus(source, allow_unseen=True)
         peaks = np.array([verdict.surprise for verdict in self._detect(corpus)])
         detection.refuse_learned(self.spec, corpus, peaks)
         calibration = detection.calibrate(self.automaton, peaks, false_alarms)
@@ -131,6 +138,10 @@ class AutomatonChip(Chip):
         if check and calibration.failure:
             raise CheckFailed(calibration.failure)
         return calibration
+
+    def corpus(self, source: Source, *, allow_unseen: bool = False, once: bool = False) -> Corpus:
+        """The passages of `source`, as this chip reads it."""
+        return Corpus(self.automaton, source, allow_unseen=allow_unseen, once=once)
 
     def _detect(self, corpus: Corpus) -> list[Verdict]:
         self._start_due = self._ended = False
