@@ -43,6 +43,8 @@ class Feed:
     """The ticks that a word takes to reach every output; None if there is a loop."""
     addresses: tuple[int, ...] | None = None
     """Each output's address, where a result is a packet of those that are active."""
+    symbolic: bool = False
+    """Its result is one `symbol` a tick, an index into `names`, and no pulses."""
 
 
 class StageSpec(Section):
