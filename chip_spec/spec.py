@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Self, TypeVar, get_args
@@ -19,9 +20,14 @@ from neurochip.chip_spec.encoder.base import EncoderSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.keywords import taken_as
 from neurochip.chip_spec.network.spec import NetworkSpec
-from neurochip.chip_spec.stage import Kind, Stage, StageSpec
+from neurochip.chip_spec.stage import Feed, Kind, Stage, StageSpec
 
 _Table = TypeVar("_Table", bound=StageSpec)
+
+
+def _feed_of(before: list[StageSpec]) -> Feed:
+    feeds = [table.gives() for table in before]
+    return replace(feeds[-1], parts=max(feed.parts for feed in feeds))
 
 
 class Spec(Section):
@@ -60,7 +66,7 @@ class Spec(Section):
             return table
         reader = reader.variant(table)
         if before := [value for value in info.data.values() if isinstance(value, StageSpec)]:
-            table = reader.completed(table, before[-1].gives())
+            table = reader.completed(table, _feed_of(before))
         return reader.model_validate(table, context=info.context)
 
     @model_validator(mode="after")
@@ -93,10 +99,10 @@ class Spec(Section):
 
     @cached_property
     def stages(self) -> tuple[Stage[Any], ...]:
-        *earlier, last = tables = self._tables
-        feeds = [None, *(table.gives() for table in earlier)]
+        tables = self._tables
+        feeds = [None, *(_feed_of(tables[:end]) for end in range(1, len(tables)))]
         return tuple(
-            Stage(table, feed, self.random_start, feeds=table is not last)
+            Stage(table, feed, self.random_start, feeds=table is not tables[-1])
             for table, feed in zip(tables, feeds, strict=True)
         )
 
