@@ -14,7 +14,8 @@ class Spikes(NDArrayOperatorsMixin):
     """
 
     def __init__(self, words: NDArray[np.uint64], ticks: int) -> None:
-        self._words = words  # Bit t % 64 of words[t // 64, output].
+        self.words = words
+        """Tick t of an output is bit t % 64 of `words[t // 64, output]`."""
         self.shape = (ticks, words.shape[1])
 
     @classmethod
@@ -29,8 +30,8 @@ class Spikes(NDArrayOperatorsMixin):
 
     def events(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The row and the column of every spike, sorted by row and then by column."""
-        block, column = np.nonzero(self._words)
-        octets = self._words[block, column].astype("<u8").view(np.uint8)
+        block, column = np.nonzero(self.words)
+        octets = self.words[block, column].astype("<u8").view(np.uint8)
         word, bit = np.divmod(np.flatnonzero(np.unpackbits(octets, bitorder="little")), 64)
         rows, columns = 64 * block[word] + bit, column[word]
         order = np.argsort(rows, kind="stable")
@@ -38,10 +39,10 @@ class Spikes(NDArrayOperatorsMixin):
 
     def totals(self) -> NDArray[np.int64]:
         """How many times each output spiked."""
-        return np.bitwise_count(self._words).sum(axis=0, dtype=np.int64)
+        return np.bitwise_count(self.words).sum(axis=0, dtype=np.int64)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        octets = np.ascontiguousarray(self._words.T, "<u8").view(np.uint8)
+        octets = np.ascontiguousarray(self.words.T, "<u8").view(np.uint8)
         dense = np.unpackbits(octets, axis=1, count=len(self), bitorder="little").T
         return dense if dtype is None else dense.astype(dtype)
 
