@@ -1,7 +1,127 @@
 """The `[classifier]` table."""
 
-from neurochip.chip_spec.stage import StageSpec
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from neurochip.chip_spec.base import Name, refuse, whole
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.stage import Feed, Kind, StageSpec
+
+MAX_CLASSES = 1_024
+MAX_PARTS = 1_024
+MAX_LANES = 512
+MAX_WEIGHTS = 1 << 26
+MAX_FEATURES = 1 << 20
+MARGIN_STEPS = 8
+"""`margin` is a whole number of eighths."""
 
 
 class ClassifierSpec(StageSpec):
-    pass
+    """Names an example by the neurons that spiked in each of its parts, and learns from labels."""
+
+    kind: ClassVar[Kind] = Kind(
+        name="classifier",
+        follows=("network",),
+        plan="neurochip.chip_spec.classifier.plan:ClassifierPlan",
+        reference="neurochip.golden_model.classifier.reference:ClassifierReference",
+        model="neurochip.golden_model.classifier.model:ClassifierModel",
+        core="neurochip.rtl.classifier.core:ClassifierCore",
+        claims="neurochip.rtl.classifier.claims:watch",
+        stimulus="neurochip.sim.stimulus.classifier",
+        tally="neurochip.kinds.classifier.tally:count",
+        chip="neurochip.kinds.classifier.chip:ClassifierChip",
+    )
+    wiring_only: ClassVar[set[str]] = {
+        "margin",
+        "unsure_below",
+        "lanes",
+        "feature_memory",
+        "weight_memory",
+    }
+
+    classes: Annotated[tuple[Name, ...], Field(max_length=MAX_CLASSES)] = ()
+    capacity: Annotated[int, whole(2, MAX_CLASSES)] | None = None
+    parts: Annotated[int, whole(1, MAX_PARTS)] = 1
+    weight_bits: Annotated[int, whole(2, 12)] = 6
+    margin: Annotated[float, Field(strict=True, ge=0, le=256)] = 1.0
+    unsure_below: Annotated[int, whole(0, 2**31 - 1)] = 1
+    lanes: Annotated[int, whole(1, MAX_LANES)] = 1
+    feature_memory: Literal["auto", "block", "lut"] = "auto"
+    weight_memory: Literal["auto", "block", "lut"] = "auto"
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _spell_out(cls, classes: Any) -> Any:
+        if type(classes) is int and 0 <= classes <= MAX_CLASSES:
+            return [str(number) for number in range(classes)]
+        if not isinstance(classes, list | tuple):
+            raise ValueError(f"must be a list of names, or a number up to {MAX_CLASSES:,}")
+        return [str(name) if type(name) is int else name for name in classes]
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        for index, name in enumerate(self.classes):
+            if self.classes.index(name) != index:
+                raise refuse(f"classes[{index}]", name, "is listed twice")
+        if self.size < 2:
+            raise refuse("classes", None, "needs two names, or a capacity for those to come")
+        if self.size < len(self.classes):
+            raise refuse("capacity", self.capacity, f"must hold the {len(self.classes)} classes")
+        if self.margin_eighths != self.margin * MARGIN_STEPS:
+            raise refuse("margin", self.margin, "must be a multiple of 0.125")
+        return self
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
+        return {"parts": getattr(feed, "parts", 1)} | table
+
+    def check_feed(self, feed: Feed) -> None:
+        if (parts := getattr(feed, "parts", 1)) not in (1, self.parts):
+            problem = f"must be the encoder's {parts}; leave the key out"
+            raise refuse("classifier.parts", self.parts, problem)
+        if feed.addresses and self.lanes.bit_count() > 1:
+            problem = "must be a power of two after a folded network"
+            raise refuse("classifier.lanes", self.lanes, problem)
+        features = self.parts * len(feed.names)
+        if features > MAX_FEATURES or features * self.size > MAX_WEIGHTS:
+            raise refuse(
+                "classifier",
+                None,
+                f"{self.parts:,} parts of {len(feed.names):,} neurons make {features:,} features "
+                f"and {features * self.size:,} weights; the limits are {MAX_FEATURES:,} and "
+                f"{MAX_WEIGHTS:,}",
+            )
+
+    def memory_key(self) -> dict[str, Any]:
+        return super().memory_key() | {"classes": list(self.classes), "capacity": self.size}
+
+    def with_classes(self, names: Iterable[str]) -> Self:
+        """The table with those of `names` that are new, each on the next spare class."""
+        classes = tuple(dict.fromkeys([*self.classes, *names]))
+        if len(classes) > self.size:
+            raise InputError(
+                f"no room for the class {classes[self.size]!r}: classifier.capacity is {self.size}"
+            )
+        return self if classes == self.classes else self.replace(classes=classes, capacity=self.size)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each label. A spare class has none."""
+        return self.classes
+
+    @property
+    def size(self) -> int:
+        """How many classes have weights, spare ones included."""
+        return self.capacity or len(self.classes)
+
+    @cached_property
+    def margin_eighths(self) -> int:
+        return int(self.margin * MARGIN_STEPS)
+
+    @property
+    def weight_max(self) -> int:
+        """Weights are two's complement, so the lowest is one less than minus this."""
+        return (1 << self.weight_bits - 1) - 1
