@@ -1,15 +1,20 @@
 """The neuron's equations, computed for 64 ticks at a time.
 
-Bit t of a *word* is a signal at tick t. `streams[w, s]` is word w of source s; for a neuron,
+Bit t of a *word* is a signal at tick t. `streams[s, w]` is word w of source s; for a neuron,
 bit t is the result of tick t, O[t+1]. A neuron goes through three stages:
 
     windows    a_i[t] = s_i[t-delay-k] for any k below stretch, from the latest clearing on
     sums       how many a_i[t] are 1, as binary digits with a word for each digit
     counting   b, N, l, c and O, from one event to the next
 
-A neuron that reads a later one, or itself, cannot know that word yet. It takes it as silent, and
-is computed again whenever a word that it reads changes. A tick depends only on earlier ticks, so
-each round settles at least one more, and the end is the one solution of the equations.
+The streams hold the past and then a *block* of words. A neuron is *ahead* if it reads only inputs
+and earlier neurons that are ahead, so it can go through the whole block in its turn. Once its
+count is *steady* there are no events to follow, and each step is a loop that LLVM vectorises.
+
+The other neurons go a word at a time. One that reads a later one, or itself, cannot know that word
+yet. It takes whatever is there, and is computed again whenever a word that it reads changes. A
+tick depends only on earlier ticks, so each round settles at least one more, and the end is the one
+solution of the equations.
 """
 
 from typing import Any
@@ -51,6 +56,9 @@ NEURON = np.dtype(
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 EVEN = np.uint64(0x5555555555555555)
 LONG_AGO = -(1 << 20)
+MOST_AGES = 8
+"""A steady neuron that clears is summed once for each age of its latest hit, up to this many."""
+DIGITS = 9
 
 # Nothing compiled here allocates, and reference counting would cost more than the arithmetic.
 stage = compiled(nogil=True, forceinline=True, _nrt=False)
@@ -63,11 +71,16 @@ def _from_tick(tick: int) -> Word:
 
 
 @stage
+def _late(before: Word, word: Word, lag: Any) -> Word:
+    """`word`, 0 to 63 ticks late."""
+    return word << uint64(lag) | before >> ONE >> (uint64(63) - uint64(lag))
+
+
+@stage
 def _delayed(streams: Array, w: int, source: int, lag: int) -> Word:
     """Word `w` of a source, `lag` ticks late."""
     row, shift = uint64(w) - (uint64(lag) >> uint64(6)), uint64(lag) & uint64(63)
-    older = streams[row - ONE, uint64(source)] >> ONE >> (uint64(63) - shift)
-    return streams[row, uint64(source)] << shift | older
+    return _late(streams[uint64(source), row - ONE], streams[uint64(source), row], shift)
 
 
 @stage
@@ -173,69 +186,208 @@ def _count(
 
 
 @stage
-def _take_inputs(pulses: Array, start: int, ticks: int, words: Array) -> None:
-    words[:] = NONE
-    for t in range(ticks):
-        for source in range(pulses.shape[1]):
-            words[uint64(source)] |= uint64(pulses[uint64(start + t), uint64(source)]) << uint64(t)
+def _block_window(streams: Array, start: int, synapse: Any, age: int, active: Array) -> None:
+    """a_i from word `start` on, at ticks that come `age` after a clearing."""
+    flip = ALL if synapse.invert else NONE
+    for k in range(min(synapse.stretch, age + 1)):
+        lag = synapse.lag + k
+        source, shift = streams[synapse.source, start - (lag >> 6) - 1 :], lag & 63
+        for w in range(uint64(len(active))):
+            pulses = _late(source[w], source[w + ONE], shift)
+            active[w] = ((active[w] ^ flip if k else NONE) | pulses) ^ flip
 
 
 @stage
-def _take_clock(learn: Array, leak_period: int, leak_phase: Array) -> tuple[int, Word, Word]:
-    """The number of ticks, those that learn, and those that leak."""
+def _block_hits(
+    streams: Array, start: int, synapses: Array, need: int, age: int, rows: Array, hits: Array
+) -> None:
+    """Where `need` windows are active, from word `start` on. `rows` is room for the sums."""
+    words, everything = uint64(len(hits)), need == len(synapses)
+    carry, digits = rows[DIGITS, : len(hits)], 0
+    hits[:] = ALL
+    for index in range(len(synapses)):
+        _block_window(streams, start, synapses[index], age, carry)
+        if everything:
+            for w in range(words):
+                hits[w] &= carry[w]
+            continue
+        for digit in range(digits):
+            sums = rows[digit]
+            for w in range(words):
+                sums[w], carry[w] = sums[w] ^ carry[w], sums[w] & carry[w]
+        if index + 1 >> digits:
+            for w in range(words):
+                rows[digits, w] = carry[w]
+            digits += 1
+    for digit in range(digits):
+        sums, needed = rows[digit], need >> digit & 1
+        for w in range(words):
+            hits[w] = sums[w] & hits[w] if needed else sums[w] | hits[w]
+
+
+@stage
+def _by_age(ages: Array, w: int, recovery: int, before: Word) -> Word:
+    """The hits of a word, where `ages[a]` has those that would come `a` ticks after a clearing."""
+    unhindered = hits = ages[recovery, w]
+    while True:  # Like a loop of neurons, this settles from the first tick on.
+        guess, hits = hits, unhindered
+        for age in range(recovery - 1, -1, -1):
+            cleared = _late(before, guess, age + 1)
+            hits = ages[uint64(age), uint64(w)] & cleared | hits & ~cleared
+        if hits == guess:
+            return hits
+
+
+@stage
+def _steady(
+    streams: Array,
+    start: int,
+    ticks: int,
+    neuron: Any,
+    synapses: Array,
+    need: int,
+    rows: Array,
+    recovering: int,
+    output: Array,
+) -> int:
+    """A trained neuron whose count stands still, from word `start` on. Returns its recovery."""
+    words, recovery, ages = uint64(len(output)), neuron.recovery, rows[DIGITS + 1 :]
+    own = synapses[neuron.first_synapse : neuron.end_synapse]
+    for age in range(0 if neuron.clears else recovery, recovery + 1):
+        hits = ages[age, : len(output)] if recovery else output
+        _block_hits(streams, start, own, need, age if neuron.clears else -LONG_AGO, rows, hits)
+
+    if recovery:
+        before = fired = ONE << uint64(63 + recovering - recovery) if recovering else NONE
+        for w in range(words):
+            before = fired
+            if neuron.clears:
+                fired = _by_age(ages, w, recovery, before)
+            else:
+                fired = _every_other(ages[1, w] & ~(before >> uint64(63)))
+            output[w] = fired
+        recovering = max(0, recovery - np.int64(leading_zeros(_late(before, fired, -ticks & 63))))
+
+    if neuron.shows_formed:
+        output[:] = ALL
+    if neuron.gate >= 0:
+        gate, lag = streams[neuron.gate, start - 1 :], neuron.gate_lag
+        for w in range(words):
+            output[w] &= _late(gate[w], gate[w + ONE], lag)
+    return recovering
+
+
+@stage
+def _take_inputs(pulses: Array, words: Array) -> None:
+    words[:] = NONE
+    for t in range(uint64(len(pulses))):
+        for source in range(uint64(len(words))):
+            words[source] |= uint64(pulses[t, source]) << t
+
+
+@stage
+def _take_clock(learn: Array, leak_period: int, leak_phase: Array) -> tuple[Word, Word]:
+    """The ticks that learn, and those that leak."""
     learns = leaks = NONE
-    for t in range(len(learn)):
-        learns |= uint64(learn[t]) << uint64(t)
-    for t in range(len(learn) if leak_period else 0):
+    for t in range(uint64(len(learn))):
+        learns |= uint64(learn[t]) << t
+    for t in range(uint64(len(learn) if leak_period else 0)):
         leak_phase[0] += learn[t]
         if leak_phase[0] == leak_period:
             leak_phase[0] = 0
-            leaks |= ONE << uint64(t)
-    return len(learn), learns, leaks
+            leaks |= ONE << t
+    return learns, leaks
 
 
-def scratch(neurons: int) -> tuple[Array, Array, Array, Array]:
-    """The working arrays of `run`."""
-    after = np.zeros((2, neurons), np.int32)
-    return np.zeros(16, np.uint64), np.zeros(neurons, np.bool_), after[0], after[1]
+def scratch(inputs: int, neurons: int, block: int) -> tuple[Array, ...]:
+    """The working arrays of `run`, for blocks of up to `block` words."""
+    return (
+        np.zeros(inputs, np.uint64),
+        np.zeros((block, 2), np.uint64),
+        np.zeros(DIGITS, np.uint64),
+        np.zeros((DIGITS + 1 + MOST_AGES, block), np.uint64),
+        np.zeros(neurons, np.bool_),
+        np.zeros((neurons, 2), np.int32),
+    )
 
 
 @stage
-def run(
-    pulses: Array,
-    learn: Array,
-    wiring: tuple[Array, Array, Array, Array, Array, int],
-    state: tuple[Array, Array, Array, Array],
-    work: tuple[Array, Array, Array, Array],
-    spikes: Array,
-) -> None:
-    """Advance `state` over the ticks of `pulses`, and fill `spikes[w, output]`."""
-    neurons, synapses, needs, readers, outputs, leak_period = wiring
-    streams, counts, recovering, leak_phase = state
-    inputs, w = pulses.shape[1], len(streams) - 1  # The last row is the present word.
-    sums, stale, counts_after, recovering_after = work
-    for block in range(len(spikes)):
-        clock = _take_clock(learn[64 * block : 64 * block + 64], leak_period, leak_phase)
-        _take_inputs(pulses, 64 * block, clock[0], streams[w])
-        stale[:] = unsettled = True
-        while unsettled:
-            unsettled = False
-            for n in range(uint64(len(neurons))):
-                if not stale[n]:
-                    continue
-                stale[n], neuron, source = False, neurons[n], uint64(inputs) + n
-                output, counts_after[n], recovering_after[n] = _count(
-                    streams, w, neuron, synapses, needs, sums, clock, counts[n], recovering[n]
+def _run_ahead(ticks: int, learning: bool, wiring: Any, state: Any, work: Any) -> None:
+    """Take each neuron that is ahead through a block."""
+    neurons, synapses, needs, _, _, ahead, _, _ = wiring
+    streams, counts, recovering, _ = state
+    taken, clocks, sums, rows, _, _ = work
+    past, words = streams.shape[1] - len(clocks), (ticks + 63) >> 6
+    for n in ahead:
+        neuron, stream = neurons[n], streams[len(taken) + n]
+        for w in range(words):
+            count = counts[n]
+            steady = count >= (neuron.count_max if learning else neuron.train_at)
+            if steady and neuron.recovery < MOST_AGES and w < words - 1:
+                need = needs[min(neuron.first_need + count, neuron.last_need)]
+                output = stream[past + w : past + words]
+                recovering[n] = _steady(
+                    streams, past + w, ticks, neuron, synapses, need, rows, recovering[n], output
                 )
-                if neuron.first_reader < neuron.end_reader and output != streams[w, source]:
-                    for reader in readers[neuron.first_reader : neuron.end_reader]:
-                        stale[reader] = True
-                        unsettled |= reader <= n
-                streams[w, source] = output
-        for n in range(len(neurons)):
-            counts[n], recovering[n] = counts_after[n], recovering_after[n]
-        for column in range(len(outputs)):
-            spikes[block, column] = streams[w, outputs[column]]
-        for row in range(w):  # The ticks just run become the past.
-            for source in range(uint64(streams.shape[1])):
-                streams[row, source] = _delayed(streams, row + 1, source, 64 - clock[0])
+                break
+            clock = min(ticks - 64 * w, 64), clocks[w, 0], clocks[w, 1]
+            stream[past + w], counts[n], recovering[n] = _count(
+                streams, past + w, neuron, synapses, needs, sums, clock, count, recovering[n]
+            )
+
+
+@stage
+def _settle(w: int, clock: tuple[int, Word, Word], wiring: Any, state: Any, work: Any) -> None:
+    """Take the other neurons through word `w` of the streams."""
+    neurons, synapses, needs, readers, _, _, others, _ = wiring
+    streams, counts, recovering, _ = state
+    taken, _, sums, _, stale, after = work
+    stale[:] = unsettled = True
+    while unsettled:
+        unsettled = False
+        for n in others:
+            if not stale[n]:
+                continue
+            stale[n], neuron, source = False, neurons[n], uint64(len(taken)) + n
+            output, after[n, 0], after[n, 1] = _count(
+                streams, w, neuron, synapses, needs, sums, clock, counts[n], recovering[n]
+            )
+            if neuron.first_reader < neuron.end_reader and output != streams[source, uint64(w)]:
+                for reader in readers[neuron.first_reader : neuron.end_reader]:
+                    stale[reader] = True
+                    unsettled |= reader <= n
+            streams[source, uint64(w)] = output
+    for n in others:
+        counts[n], recovering[n] = after[n, 0], after[n, 1]
+
+
+@stage
+def run(pulses: Array, learn: Array, wiring: Any, state: Any, work: Any, spikes: Array) -> None:
+    """Advance `state` over the ticks of `pulses`, and fill `spikes[w, output]`."""
+    _, _, _, _, outputs, _, others, leak_period = wiring
+    streams, _, _, leak_phase = state
+    taken, clocks = work[:2]
+    past = streams.shape[1] - len(clocks)
+    for first in range(0, len(spikes), len(clocks)):
+        words = min(len(clocks), len(spikes) - first)
+        ticks, learning = min(64 * words, len(learn) - 64 * first), False
+        for w in range(words):
+            span = slice(64 * (first + w), 64 * (first + w + 1))
+            clocks[w, 0], clocks[w, 1] = _take_clock(learn[span], leak_period, leak_phase)
+            learning |= clocks[w, 0] != NONE
+            _take_inputs(pulses[span], taken)
+            for source in range(uint64(len(taken))):
+                streams[source, uint64(past + w)] = taken[source]
+
+        _run_ahead(ticks, learning, wiring, state, work)
+        for w in range(words):
+            clock = min(ticks - 64 * w, 64), clocks[w, 0], clocks[w, 1]
+            if len(others):
+                _settle(past + w, clock, wiring, state, work)
+            live, row = ~_from_tick(clock[0]), spikes[first + w]
+            for column in range(uint64(len(outputs))):
+                row[column] = streams[outputs[column], uint64(past + w)] & live
+
+        for source in range(uint64(len(streams))):  # The ticks just run become the past.
+            for w in range(uint64(past)):
+                streams[source, w] = _delayed(streams, w + uint64(words), source, -ticks & 63)

@@ -12,6 +12,9 @@ from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.network import fast
 from neurochip.golden_model.network.spikes import Spikes
 
+_BLOCK_WORDS = 128
+_STREAM_WORDS = 1 << 20  # A large network takes shorter blocks.
+
 
 class NetworkModel:
     """A `Model` whose words are `pulses` and `learn` in, and `spikes` out.
@@ -24,12 +27,13 @@ class NetworkModel:
         self.network = network = stage.table
         self._wiring = _wire(network)
         self._depths = np.array(network.history_depths)
-        rows = self._depths.max() // 64 + 2  # The past, and last the present word.
-        self._streams = np.zeros((rows, len(network.sources)), np.uint64)
+        self._past = self._depths.max() // 64 + 1
+        block = min(max(_STREAM_WORDS // len(network.sources), 8), _BLOCK_WORDS)
+        self._streams = np.zeros((len(network.sources), self._past + block), np.uint64)
         self.counts = np.zeros(len(network.neurons), np.int32)
         self._recovering = np.zeros_like(self.counts)
         self._leak_phase = np.zeros(1, np.int32)
-        self._scratch = fast.scratch(len(network.neurons))
+        self._scratch = fast.scratch(len(network.inputs), len(network.neurons), block)
 
     def process(self, words: Words) -> Words:
         pulses = np.ascontiguousarray(words["pulses"], np.uint8)
@@ -76,10 +80,10 @@ class NetworkModel:
         np.bitwise_or.at(self._streams, place, state["history"].astype(np.uint64) << bit)
 
     def _history_bits(self) -> tuple[tuple[NDArray[Any], NDArray[Any]], NDArray[Any]]:
-        """Where each entry of `history` lies in the streams: (row, source) and bit."""
+        """Where each entry of `history` lies in the streams: (source, word) and bit."""
         source = np.repeat(np.arange(len(self._depths)), self._depths)
         age = np.arange(len(source)) - (np.cumsum(self._depths) - self._depths)[source]
-        return (len(self._streams) - 2 - age // 64, source), (63 - age % 64).astype(np.uint64)
+        return (source, self._past - 1 - age // 64), (63 - age % 64).astype(np.uint64)
 
 
 def _wire(network: NetworkSpec) -> tuple[Any, ...]:
@@ -89,7 +93,10 @@ def _wire(network: NetworkSpec) -> tuple[Any, ...]:
     synapses: list[tuple[int, ...]] = []
     needs: list[int] = []
     tables: dict[tuple[int, ...], tuple[int, int]] = {}
+    ahead = set(network.inputs) | {None}
     for neuron in network.neurons:
+        if neuron.gate in ahead and all(synapse.source in ahead for synapse in neuron.synapses):
+            ahead.add(neuron.name)
         first = len(synapses)
         for synapse in neuron.synapses:
             source = index[synapse.source]
@@ -112,7 +119,9 @@ def _wire(network: NetworkSpec) -> tuple[Any, ...]:
     readers = _list_readers(neuron_table, synapse_table, inputs)
     outputs = np.array(network.output_neurons, np.uint32) + np.uint32(inputs)
     need_table = np.array(needs, np.int32)
-    return neuron_table, synapse_table, need_table, readers, outputs, network.leak_period
+    is_ahead = np.array([neuron.name in ahead for neuron in network.neurons])
+    turns = (np.flatnonzero(chosen).astype(np.uint32) for chosen in (is_ahead, ~is_ahead))
+    return neuron_table, synapse_table, need_table, readers, outputs, *turns, network.leak_period
 
 
 def _list_readers(neurons: NDArray[Any], synapses: NDArray[Any], inputs: int) -> NDArray[Any]:

@@ -95,3 +95,22 @@ def test_pulses_other_than_bits_are_refused(pulses, message):
     chip = neurochip.open(network([{"name": "n", "synapses": [{"from": "a"}]}]))
     with pytest.raises(neurochip.InputError, match=message):
         chip.run(pulses)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_long_runs_give_what_a_word_at_a_time_does(seed):
+    """Short calls follow every event, as the reference does. Long ones take steady blocks."""
+    rng = np.random.default_rng(1000 + seed)
+    spec = random_network(rng, "parallel")
+    whole, stepped = model_of(spec), model_of(spec)
+    for ticks, learning in (rng.integers(65, 500), 0.8), (700, 0), (9000, 0.5), (128, 1):
+        x = rng.random((ticks, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
+        learn = rng.random(ticks) < learning
+        steps = [
+            stepped.process({"pulses": x[t : t + 61], "learn": learn[t : t + 61]})["spikes"]
+            for t in range(0, ticks, 61)
+        ]
+        spikes = whole.process({"pulses": x, "learn": learn})["spikes"]
+        np.testing.assert_array_equal(spikes, np.concatenate(steps))
+        np.testing.assert_array_equal(spikes.totals(), np.concatenate(steps).sum(axis=0))
+        np.testing.assert_equal(whole.state(), stepped.state())
