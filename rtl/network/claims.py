@@ -129,6 +129,8 @@ def sweep_progress(monitor: Monitor, core: FoldedCore) -> Progress:
         *((leaving[k], len(leaving) - k) for k in range(len(leaving))),
     )
     ticking = sweep.busy & ~sweep.wiping & ~sweep.forgetting
+    inside = monitor.inside.part("sweep")
+    monitor.lemma(implies(ticking, ~inside["wipe_due"] & ~inside["forget_due"]))
     return Progress(ticking + (core.o.valid & core.o.payload.last), left)
 
 
