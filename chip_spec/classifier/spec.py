@@ -76,11 +76,11 @@ class ClassifierSpec(StageSpec):
 
     @classmethod
     def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
-        return {"parts": getattr(feed, "parts", 1)} | table
+        return {"parts": feed.parts} | table
 
     def check_feed(self, feed: Feed) -> None:
-        if (parts := getattr(feed, "parts", 1)) not in (1, self.parts):
-            problem = f"must be the encoder's {parts}; leave the key out"
+        if feed.parts not in (1, self.parts):
+            problem = f"must be the encoder's {feed.parts}; leave the key out"
             raise refuse("classifier.parts", self.parts, problem)
         if feed.addresses and self.lanes.bit_count() > 1:
             problem = "must be a power of two after a folded network"

@@ -44,7 +44,7 @@ class ClassifierModel:
         ends = np.flatnonzero(end != 0)
         answers = np.zeros((len(ends), len(fast.ANSWER)), np.int64)
         fast.run(
-            np.ascontiguousarray(spikes._words),
+            np.ascontiguousarray(spikes.words),
             (part, end, label, learn),
             (self._features, self.weights.reshape(table.size, -1), self.taught),
             (table.margin_eighths, table.weight_max),
