@@ -205,3 +205,15 @@ def test_limits_are_checked_before_anything_is_made(text, message, monkeypatch):
 
 def test_nesting_up_to_the_limit():
     assert len(build(tower(15, 1)).network.neurons) == 1
+
+
+def test_random_inverts_the_last_synapses_and_changes_nothing_else():
+    def wired(**keys):
+        use = {"template": "random", "name": "r", "size": 20, "synapses": 5} | keys
+        spec = neurochip.parse({"name": "r", "network": {"inputs": list("abc"), "neurons": [use]}})
+        return [neuron.synapses for neuron in spec.network.neurons]
+
+    for plain, mixed in zip(wired(), wired(inverted=2), strict=True):
+        assert mixed == (*plain[:3], *(s.replace(invert=True) for s in plain[3:]))
+    with pytest.raises(neurochip.InputError, match=r"inverted.*must not exceed synapses \(5\)"):
+        wired(inverted=6)

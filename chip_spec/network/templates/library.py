@@ -193,12 +193,15 @@ class Random(Template):
 
     size: Annotated[int, whole(1, MAX_NEURONS)]
     synapses: Annotated[int, whole(1, MAX_SYNAPSES)] = 4
+    inverted: Annotated[int, whole(0, MAX_SYNAPSES)] = 0
     max_delay: Delay = 15
     max_stretch: Stretch = 1
     recurrent: StrictBool = False
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
 
     def extent(self) -> tuple[int, int]:
+        if self.inverted > self.synapses:
+            raise refuse("inverted", self.inverted, f"must not exceed synapses ({self.synapses})")
         return self.size, self.synapses
 
     def neurons(self) -> Iterator[Table]:
@@ -208,14 +211,15 @@ class Random(Template):
         pool = [*self.over, *(names if self.recurrent else ())]
         for name in names:
             synapses = []
-            for slot in range(
-                self.synapses
-            ):  # A partial shuffle: sources repeat only if they must.
+            # A partial shuffle: sources repeat only if they must.
+            for slot in range(self.synapses):
                 first = slot % len(pool)
                 pick = first + int(draw() * (len(pool) - first))
                 pool[first], pool[pick] = pool[pick], pool[first]
                 delay = int(draw() * (self.max_delay + 1))
-                synapses.append(synapse(pool[first], delay, 1 + int(draw() * self.max_stretch)))
+                stretch = 1 + int(draw() * self.max_stretch)
+                invert = slot >= self.synapses - self.inverted
+                synapses.append(synapse(pool[first], delay, stretch, invert))
             yield {"name": name, "synapses": synapses}
 
 
