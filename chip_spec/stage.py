@@ -47,6 +47,8 @@ class Feed:
     """Its result is one `symbol` a tick, an index into `names`, and no pulses."""
     parts: int = 1
     """The parts of an example that an encoder, anywhere before, tells apart."""
+    levels: tuple[int, ...] | None = None
+    """Where each output is a number, and no pulse: how many values each takes."""
 
 
 class StageSpec(Section):
