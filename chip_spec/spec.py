@@ -38,7 +38,7 @@ class Spec(Section):
     encoder: SerializeAsAny[EncoderSpec] | None = None
     network: NetworkSpec | None = None
     classifier: ClassifierSpec | None = None
-    automaton: AutomatonSpec | None = None
+    automaton: SerializeAsAny[AutomatonSpec] | None = None
     alarm: AlarmSpec | None = None
     controller: SerializeAsAny[ControllerSpec] | None = None
     environment: EnvironmentSpec | None = None
@@ -66,6 +66,7 @@ class Spec(Section):
             return table
         reader = reader.variant(table)
         if before := [value for value in info.data.values() if isinstance(value, StageSpec)]:
+            reader = reader.after(before[-1].kind.name)
             table = reader.completed(table, _feed_of(before))
         return reader.model_validate(table, context=info.context)
 

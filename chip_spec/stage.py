@@ -64,6 +64,11 @@ class StageSpec(Section):
         return cls
 
     @classmethod
+    def after(cls, kind: str) -> Any:
+        """The class that reads this table where it follows a stage of that kind."""
+        return cls
+
+    @classmethod
     def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
         """The table as written, with the keys that follow from the stage before."""
         return table
