@@ -1,28 +1,47 @@
-"""Sound to pulses: a band-pass filter, then a comparator with hysteresis."""
+"""A recording, in a file or an array, as the samples that an encoder takes."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from neurochip.chip_spec.encoder.crossings.spec import HIGHEST_SHARE, CrossingsSpec
+from neurochip.chip_spec.encoder.pcm import FULL_SCALE, PcmSpec
+from neurochip.chip_spec.engine import TICK, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.network.inputs import InputSpec, Sound
-from neurochip.formats.film import MAX_TICK, Chunk
-from neurochip.golden_model.jit import compiled
+from neurochip.chip_spec.stage import Stage
+from neurochip.formats.film import MAX_TICK, Chunk, map_npy
+from neurochip.formats.sources import kind_of
 
 _BLOCK_SAMPLES = 1 << 18
-_ENVELOPE_SECONDS = 0.01
+_MOST_CHANNELS = 64
 _UNKNOWN_LENGTH = 2**63 - 1
 _SLACK_BYTES = 256  # Some writers leave the header out of the length, or pad the file.
 _CANCELLED = 0.05  # Of the power that unrelated channels keep when they are averaged.
+_INAUDIBLE = 0.0005
 _REPAIR = "Repair it with: sox --ignore-length IN.wav OUT.wav"
 
 Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An open sound. Its `blocks` are (samples, channels), and full scale is 1."""
+
+    name: str
+    rate: float
+    length: int | None
+    blocks: Iterable[Floats]
 
 
 class _Stream(soundfile.SoundFile):
@@ -32,21 +51,177 @@ class _Stream(soundfile.SoundFile):
         return False
 
 
-def sound_chunks(path: PathLike, spec: InputSpec) -> Iterator[Chunk]:
-    """The crossings of a file of any rate and sample format, its channels mixed."""
+def is_recording(source: Any) -> bool:
+    """Whether `source` is a pair of samples and their rate, in either order."""
+    return (
+        isinstance(source, tuple)
+        and len(source) == 2
+        and sum(isinstance(part, Real) for part in source) == 1
+    )
+
+
+@contextmanager
+def opened(source: Any, rate: int) -> Iterator[Recording]:
+    """A file, a pair (samples, rate), or bare samples, which are taken to be at `rate`."""
+    if is_recording(source):
+        samples, given = source[::-1] if isinstance(source[0], Real) else source
+        yield _of_array(samples, given, "the sound")
+    elif not isinstance(source, str | os.PathLike):
+        yield _of_array(source, rate, "the sound")
+    elif kind_of(source) == "array":
+        yield _of_array(map_npy(source), rate, str(source))
+    else:
+        # Floating-point files are often saved beyond full scale, and clipping would distort them.
+        with _sound_file(source) as file:
+            if file.subtype not in ("FLOAT", "DOUBLE"):
+                yield _of_file(file, str(source), 1.0)
+                return
+            scale = _scale(_of_file(file, str(source), 1.0).blocks, 1.0)
+        with _sound_file(source) as file:
+            yield _of_file(file, str(source), scale)
+
+
+def sound_words(encoder: PcmSpec, source: Any) -> Iterator[Words]:
+    """A recording as an encoder's words, but for `learn`. Its `tail` of pauses comes last."""
+    with opened(source, encoder.rate) as recording:
+        for samples in _samples(recording, encoder):
+            flags = np.zeros((2, len(samples)), np.uint8)
+            yield {"sample": samples, "pause": flags[0], "end": flags[1]}
+    if tail := encoder.tail:
+        pauses = np.ones(tail, np.uint8)
+        yield {"sample": np.zeros(tail, np.int16), "pause": pauses, "end": 0 * pauses}
+
+
+def sound_chunks(source: Any, spec: InputSpec) -> Iterator[Chunk]:
+    """The crossings that `[network.sound]` asks for, from the model of the chip's own encoder."""
+    from neurochip.golden_model.encoder.crossings.fast import CrossingsModel
+
     if spec.sound is None and len(spec.inputs) > 1:
         raise InputError(
-            f"{path}: the spec must say which input takes the sound: "
-            f'add [network.sound] with rising = "{spec.inputs[0]}"'
+            f"{'the sound' if is_recording(source) else source}: the spec must say which input "
+            f'takes the sound: add [network.sound] with rising = "{spec.inputs[0]}"'
         )
     sound = spec.sound or Sound(rising=spec.inputs[0])
+    encoder = CrossingsSpec.model_construct(type="crossings", **dict(sound))
+    inputs = np.array([spec.input_index[name] for name in encoder.gives().names])
+    model, start = CrossingsModel(Stage(encoder)), 0
+    for words in sound_words(encoder, source):
+        results = model.process(words)
+        pulses = results["pulses"]
+        pulses = pulses[results[TICK].view(bool)] if TICK in results else pulses
+        ticks, columns = np.nonzero(pulses)
+        yield start + ticks, inputs[columns], start + len(pulses)
+        start += len(pulses)
+
+
+def _samples(recording: Recording, encoder: PcmSpec) -> Iterator[NDArray[np.int16]]:
+    """One channel at the encoder's rate. The last sample is held to the end of its tick."""
+    name, rate, low = recording.name, recording.rate, encoder.lowest_hz
+    if low >= HIGHEST_SHARE * rate:
+        raise InputError(f"{name}: {rate:g} samples a second cannot hold a band from {low:g} Hz")
+    if (recording.length or 0) * encoder.rate / rate > MAX_TICK * encoder.tick_samples:
+        raise InputError(f"{name}: is longer than the limit of {MAX_TICK:,} ticks")
+    count, last = 0, 0
+    for block in _resampled(_mixed(recording), rate, encoder.rate):
+        if len(block):
+            samples = np.rint(block * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1)
+            count, last = count + len(samples), samples[-1]
+            yield samples.astype(np.int16)
+    if missing := -count % encoder.tick_samples if count else encoder.tick_samples:
+        yield np.full(missing, last, np.int16)
+
+
+def _mixed(recording: Recording) -> Iterator[Floats]:
+    name, count, mixed, apart = recording.name, 0, 0.0, 0.0
+    for block in recording.blocks:
+        channels = block.shape[1]
+        samples = block.mean(axis=1) if channels > 1 else block[:, 0]
+        if not np.isfinite(samples).all():
+            raise InputError(f"{name}: holds samples that are not finite numbers")
+        if channels > 1:
+            mixed += _power(samples)
+            apart += _power(block) / channels**2
+        count += len(samples)
+        yield samples
+    if not count:
+        raise InputError(f"{name}: holds no sound, or its header was not finalised. {_REPAIR}")
+    if apart > count * _INAUDIBLE**2 and mixed < _CANCELLED * apart:
+        raise InputError(
+            f"{name}: its channels cancel when they are mixed, as one is inverted. "
+            "Keep one with: sox IN.wav OUT.wav remix 1"
+        )
+
+
+def _resampled(blocks: Iterator[Floats], rate: float, wanted: int) -> Iterator[Floats]:
+    if rate == wanted:
+        yield from blocks
+        return
+    import soxr
+
+    stream = soxr.ResampleStream(rate, wanted, 1, dtype="float64")
+    size = math.ceil(_BLOCK_SAMPLES * min(1, rate / wanted))
+    for block in blocks:
+        for start in range(0, len(block), size):
+            yield stream.resample_chunk(np.ascontiguousarray(block[start : start + size]))
+    yield stream.resample_chunk(np.zeros(0), last=True)
+
+
+def _of_array(given: Any, rate: float, name: str) -> Recording:
+    """Floats are full scale at 1, bytes at 128 and other integers at 32,768."""
+    try:
+        samples = np.asarray(given)
+    except ValueError:
+        raise InputError(f"{name}: its rows differ in length") from None
+    shape = samples.shape
+    if samples.ndim == 1:
+        samples = samples[:, None]
+    elif samples.ndim == 2 and shape[0] < shape[1]:  # Channels first, as librosa has them.
+        samples = samples.T
+    usable = samples.ndim == 2 and samples.size and samples.shape[1] <= _MOST_CHANNELS
+    if not usable or samples.dtype.kind not in "iuf":
+        raise InputError(
+            f"{name}: must be numbers of shape (samples,) or (samples, channels), "
+            f"not {samples.dtype} of shape {shape}"
+        )
+    if not 0 < rate < math.inf:
+        raise InputError(f"{name}: its rate must be above 0, not {rate}")
+    kind, size = samples.dtype.kind, samples.dtype.itemsize
+    middle = 1 << 8 * size - 1 if kind == "u" and size <= 2 else 0
+    starts = range(0, len(samples), _BLOCK_SAMPLES)
+
+    def blocks(scale: float) -> Iterator[Floats]:
+        return ((samples[s : s + _BLOCK_SAMPLES].astype(float) - middle) / scale for s in starts)
+
+    full = 1 if kind == "f" else 128 if size == 1 else FULL_SCALE
+    return Recording(name, rate, len(samples), blocks(_scale(blocks(1), full)))
+
+
+def _scale(blocks: Iterable[Floats], full: float) -> float:
+    """What to divide by: `full`, or the peak where that is higher."""
+    peaks = (float(np.abs(block).max()) for block in blocks)
+    return max([full, *filter(math.isfinite, peaks)])
+
+
+@contextmanager
+def _sound_file(path: PathLike) -> Iterator[soundfile.SoundFile]:
     try:
         with reading(path), Path(path).open("rb", buffering=0) as stream:
             _refuse_unfinished(path, stream)
             with _Stream(stream.fileno(), closefd=False) as file:
-                yield from _encode(path, file, sound, spec.input_index)
+                yield file
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: cannot read it as sound: {error.error_string}") from None
+
+
+def _of_file(file: soundfile.SoundFile, name: str, scale: float) -> Recording:
+    length = None if file.frames == _UNKNOWN_LENGTH else file.frames
+    size = max(1, min(length or _BLOCK_SAMPLES, _BLOCK_SAMPLES // file.channels))
+
+    def blocks() -> Iterator[Floats]:
+        while len(block := file.read(size, always_2d=True)):
+            yield block if scale == 1 else block / scale
+
+    return Recording(name, file.samplerate, length, blocks())
 
 
 def _refuse_unfinished(path: PathLike, stream: BinaryIO) -> None:
@@ -63,87 +238,9 @@ def _refuse_unfinished(path: PathLike, stream: BinaryIO) -> None:
     stream.seek(0)
 
 
-def _encode(
-    path: PathLike, file: soundfile.SoundFile, sound: Sound, inputs: dict[str, int]
-) -> Iterator[Chunk]:
-    rate, (low, high) = file.samplerate, sound.band_hz
-    if low >= 0.45 * rate:
-        raise InputError(f"{path}: {rate} samples a second cannot hold a band from {low:g} Hz")
-    if file.frames != _UNKNOWN_LENGTH and file.frames * sound.tick_rate // rate > MAX_TICK:
-        raise InputError(f"{path}: is longer than the limit of {MAX_TICK:,} ticks")
-    # With no room left below the Nyquist frequency, the file itself is the low-pass filter.
-    stages = [_biquad(low / rate, high_pass=True)]
-    stages += [_biquad(high / rate, high_pass=False)] * (2 if high < 0.45 * rate else 0)
-    filters, memory, comparator = np.array(stages), np.zeros((len(stages), 2)), np.zeros(4)
-    settings = sound.hysteresis, sound.silence, 1 - math.exp(-1 / (_ENVELOPE_SECONDS * rate))
-    columns = np.array([inputs[sound.rising], inputs[sound.falling] if sound.falling else -1])
-    start, mixed, apart = 0, 0.0, 0.0
-    while len(block := file.read(max(1, _BLOCK_SAMPLES // file.channels), always_2d=True)):
-        samples = block.mean(axis=1)
-        if not np.isfinite(samples).all():
-            raise InputError(f"{path}: holds samples that are not finite numbers")
-        if file.channels > 1:
-            mixed += _power(samples)
-            apart += _power(block) / file.channels**2
-        times, falling = _crossings(samples, filters, memory, comparator, settings)
-        ticks = ((start + times) * sound.tick_rate / rate).astype(np.int64)
-        start += len(samples)
-        wanted = columns[falling] >= 0
-        yield ticks[wanted], columns[falling][wanted], -(-start * sound.tick_rate // rate)
-    if not start:
-        raise InputError(f"{path}: holds no sound, or its header was not finalised. {_REPAIR}")
-    if apart > start * sound.silence**2 and mixed < _CANCELLED * apart:
-        raise InputError(
-            f"{path}: its channels cancel when they are mixed, as one is inverted. "
-            "Keep one with: sox IN.wav OUT.wav remix 1"
-        )
-
-
 def _power(samples: Floats) -> float:
     """Summed over samples and channels, less each channel's offset."""
     sums = np.einsum("i...->...", samples)
     return float(
         np.einsum("i,i", samples.ravel(), samples.ravel()) - np.sum(sums**2) / len(samples)
     )
-
-
-def _biquad(cutoff: float, *, high_pass: bool) -> list[float]:
-    """A second-order Butterworth section, as b0, b1, b2, a1, a2. `cutoff` is cycles a sample."""
-    k = math.tan(math.pi * cutoff)
-    top = [1, -2, 1] if high_pass else [k * k, 2 * k * k, k * k]
-    bottom = [2 * (k * k - 1), 1 - math.sqrt(2) * k + k * k]
-    return [value / (1 + math.sqrt(2) * k + k * k) for value in (*top, *bottom)]
-
-
-@compiled()
-def _crossings(
-    samples: Floats,
-    filters: Floats,
-    memory: Floats,
-    comparator: Floats,
-    settings: tuple[float, float, float],
-) -> tuple[Floats, NDArray[np.int64]]:
-    """When the filtered signal crosses zero, in samples, and whether it was falling.
-
-    A crossing counts only if the signal has been beyond the threshold since the last one.
-    """
-    hysteresis, silence, smoothing = settings
-    previous, envelope, was_low, was_high = comparator
-    times, falling, count = np.empty(len(samples)), np.empty(len(samples), np.int64), 0
-    for index, x in enumerate(samples):
-        x += 1e-20  # Keeps the filters out of slow subnormal numbers in digital silence.
-        for stage in range(len(filters)):
-            y = filters[stage, 0] * x + memory[stage, 0]
-            memory[stage, 0] = filters[stage, 1] * x - filters[stage, 3] * y + memory[stage, 1]
-            memory[stage, 1] = filters[stage, 2] * x - filters[stage, 4] * y
-            x = y + 1e-20
-        if (was_low and x >= 0) or (was_high and x < 0):
-            times[count], falling[count] = index - x / (x - previous), x < 0
-            count += 1
-            was_low = was_high = 0.0
-        envelope += (abs(x) - envelope) * smoothing
-        if abs(x) > max(silence, hysteresis * envelope):
-            was_low, was_high = (1.0, 0.0) if x < 0 else (0.0, 1.0)
-        previous = x
-    comparator[:] = np.array([previous, envelope, was_low, was_high])
-    return times[:count], falling[:count]

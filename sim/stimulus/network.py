@@ -11,6 +11,7 @@ from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.stimulus import Control, Preset, Script
+from neurochip.sim.stimulus.encoder.alone import raw_words, words_a_tick
 from neurochip.sim.stimulus.encore import encore
 from neurochip.sim.stimulus.rewiring import random_like
 
@@ -20,11 +21,17 @@ _STOCK = 256
 _LONG_RUN = 1500  # A shorter one needs its ticks to train the network itself.
 _GUEST_TICKS, _MOST_GUESTS = 60, 48
 _PURSUED = 8
+_MOST_RAW_WORDS = 16_384
+_RAW_BATCH = 4096
 
 
 def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
     """The network's own lives. A folded core spends the end of the run on other networks."""
     network = spec.table(NetworkSpec)
+    if spec.encoder:
+        usual = min(default_ticks(network) * words_a_tick(spec), _MOST_RAW_WORDS)
+        ticks = usual if ticks is None else ticks
+        return (yield from _lives(spec, ticks, _Signal(spec, rng), 8 * ticks if go_on else 0))
     ticks = default_ticks(network) if ticks is None else ticks
     spare = 0
     if network.architecture == "folded" and not spec.bus:
@@ -63,7 +70,7 @@ def _train_at(network: NetworkSpec) -> NDArray[np.int64]:
     return np.array([neuron.train_at for neuron in network.neurons])
 
 
-def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
+def _lives(spec: Spec, ticks: int, film: "_Film | _Signal", further: int) -> Script:
     """Two lives with a `forget` between, the first the longer, and a reset within each.
 
     Up to `further` ticks then go to the neurons that have not trained or fired.
@@ -90,7 +97,8 @@ def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
         if control:
             yield control
     if further:
-        pursuer = _Film(network, film.rng.spawn(1)[0])
+        rng = film.rng.spawn(1)[0]
+        pursuer = _Signal(spec, rng) if spec.encoder else _Film(network, rng)
         watch = yield from encore(spec, further, partial(_attempt, spec, pursuer), count)
         trained |= watch.reached["training"][1]
     return {
@@ -103,12 +111,13 @@ def _lives(spec: Spec, ticks: int, film: "_Film", further: int) -> Script:
     }
 
 
-def _attempt(spec: Spec, film: "_Film", state: State, watch: Watch) -> tuple[State, Words]:
+def _attempt(
+    spec: Spec, film: "_Film | _Signal", state: State, watch: Watch
+) -> tuple[State, Words]:
     """From near training, the patterns of some neurons that have yet to train or to change."""
     trained = watch.reached["training"][1]
     still = np.array(film.network.output_neurons)[~watch.changed["spikes"]]
-    pulses = film.pursue(np.union1d(np.flatnonzero(~trained), still))
-    words = {"pulses": pulses, "learn": np.ones(len(pulses), bool)}
+    words = film.pursue(np.union1d(np.flatnonzero(~trained), still))
     return near_training(spec, state, trained), words
 
 
@@ -119,6 +128,25 @@ def default_ticks(network: NetworkSpec) -> int:
     if network.architecture == "folded":  # There a tick takes a clock for each source.
         return max(200, min(wanted, 100_000 // (len(network.sources) + 14)))
     return min(wanted, 20_000)
+
+
+class _Signal:
+    """In place of a film, where an encoder stands before the network: that encoder's own words."""
+
+    def __init__(self, spec: Spec, rng: np.random.Generator) -> None:
+        self.spec, self.network, self.rng = spec, spec.table(NetworkSpec), rng
+
+    def batches(self, count: int) -> Iterator[Words]:
+        """The next words, with learning off now and then."""
+        for first in range(0, count, _RAW_BATCH):
+            words = raw_words(self.spec, size := min(_RAW_BATCH, count - first), self.rng)
+            yield words | {"learn": np.repeat(self.rng.random(size // 8 + 1) > 0.1, 8)[:size]}
+
+    def pursue(self, neurons: NDArray[np.intp]) -> Words:
+        """No pulse can be planted behind an encoder, so this leaves the search to `encore`."""
+        ticks = 4 * max(8, *self.network.history_depths)
+        count = min(max(256, ticks * words_a_tick(self.spec)), _RAW_BATCH)
+        return raw_words(self.spec, count, self.rng) | {"learn": np.ones(count, bool)}
 
 
 class _Film:
@@ -144,13 +172,14 @@ class _Film:
             learn = np.repeat(self.rng.random(count // 8 + 1) > 0.1, 8)[:count]
             yield {"pulses": self._take(count), "learn": learn & (self.rng.random(count) > 0.05)}
 
-    def pursue(self, neurons: NDArray[np.intp]) -> NDArray[np.uint8]:
+    def pursue(self, neurons: NDArray[np.intp]) -> Words:
         """The patterns of a few of `neurons`, time for them to take effect, and some noise."""
         rng = self.rng
         chosen = rng.permutation(neurons)[: rng.choice([1, _PURSUED, _PURSUED])].tolist()
         repeats = int(rng.choice([1, 3, 12]))
         scenes = [self._patterns([index], repeats, settle=True) for index in chosen]
-        return np.concatenate([*scenes, self._noise(24, rng.choice([0.1, 0.5, 0.9, 1]))])
+        pulses = np.concatenate([*scenes, self._noise(24, rng.choice([0.1, 0.5, 0.9, 1]))])
+        return {"pulses": pulses, "learn": np.ones(len(pulses), bool)}
 
     def _take(self, ticks: int) -> NDArray[np.uint8]:
         parts, have = [self._left], len(self._left)

@@ -1,0 +1,1 @@
+"""The calls and the parts of the zero-crossing encoder."""

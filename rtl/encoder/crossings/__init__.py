@@ -1,0 +1,1 @@
+"""The zero-crossing encoder in hardware."""
