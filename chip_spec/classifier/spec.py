@@ -46,7 +46,7 @@ class ClassifierSpec(StageSpec):
     capacity: Annotated[int, whole(2, MAX_CLASSES)] | None = None
     parts: Annotated[int, whole(1, MAX_PARTS)] = 1
     weight_bits: Annotated[int, whole(2, 12)] = 6
-    margin: Annotated[float, Field(strict=True, ge=0, le=256)] = 1.0
+    margin: Annotated[float, Field(strict=True, ge=0, le=256)] = 2.0
     unsure_below: Annotated[int, whole(0, 2**31 - 1)] = 1
     lanes: Annotated[int, whole(1, MAX_LANES)] = 1
     feature_memory: Literal["auto", "block", "lut"] = "auto"

@@ -49,8 +49,9 @@ def run(
 @compiled()
 def _note(spikes: Array, ticks_in: Array, features: Array) -> None:
     for part in range(len(features)):
-        if mask := ticks_in[part]:
-            ticks_in[part], row = 0, features[part]
+        mask, row = ticks_in[part], features[part]
+        if mask:
+            ticks_in[part] = 0
             for neuron in range(len(spikes)):
                 row[neuron] |= spikes[neuron] & mask
 
