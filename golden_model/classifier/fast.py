@@ -78,7 +78,7 @@ def _score(weights: Array, taught: Array, active: Array, scores: Array) -> None:
 
 
 @compiled()
-def _best(scores: Array, taught: Array, but: int) -> int:
+def _best(scores: Array, taught: Array, but: Any) -> int:
     """The first of the highest taught classes other than `but`, or -1."""
     best = -1
     for which in range(len(taught)):
@@ -89,10 +89,11 @@ def _best(scores: Array, taught: Array, but: int) -> int:
 
 @compiled()
 def _name(scores: Array, taught: Array, answer: Array) -> None:
-    if (winner := _best(scores, taught, -1)) >= 0:
-        answer[0], answer[2] = winner, 1
-        if (second := _best(scores, taught, winner)) >= 0:
-            answer[1] = scores[winner] - scores[second]
+    winner = _best(scores, taught, np.int64(-1))
+    second = _best(scores, taught, winner)
+    answer[0] = max(winner, 0)
+    answer[1] = scores[winner] - scores[second] if second >= 0 else 0
+    answer[2] = winner >= 0
 
 
 @compiled()
