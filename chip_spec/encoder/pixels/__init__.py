@@ -1,0 +1,1 @@
+"""The table and plan of the encoder for pictures."""

@@ -1,0 +1,1 @@
+"""Reading pictures, and designing a classifier for them."""

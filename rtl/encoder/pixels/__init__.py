@@ -1,0 +1,1 @@
+"""The hardware of the encoder for pictures."""
