@@ -69,6 +69,10 @@ class InputSpec(Section):
     levels: tuple[Level, ...] = Field(default=(), max_length=MAX_INPUTS)
     time_column: Name | Literal[False] | None = None
     tick_length: Real | None = Field(default=None, gt=0)
+    sensor_size: tuple[Annotated[int, whole(1, MAX_INPUTS)], ...] | None = Field(
+        default=None, min_length=3, max_length=3
+    )
+    """Width, height and polarities of the sensor that event arrays come from."""
     inputs: tuple[Name, ...] = Field(
         default=(), validate_default=True, min_length=1, max_length=MAX_INPUTS
     )

@@ -73,6 +73,7 @@ class NetworkSpec(InputSpec, StageSpec):
         "levels",
         "time_column",
         "tick_length",
+        "sensor_size",
     }
 
     @classmethod

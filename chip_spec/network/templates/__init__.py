@@ -1,5 +1,6 @@
 """Templates: entries of `neurons` that stand for many neurons."""
 
+from neurochip.chip_spec.network.templates.automaton import Automaton
 from neurochip.chip_spec.network.templates.knowledge import Knowledge
 from neurochip.chip_spec.network.templates.library import (
     LIBRARY,
@@ -14,9 +15,11 @@ from neurochip.chip_spec.network.templates.library import (
     Template,
 )
 
+LIBRARY["automaton"] = Automaton
 LIBRARY["knowledge"] = Knowledge
 
 __all__ = [
+    "Automaton",
     "Bank",
     "Grid",
     "Knowledge",
