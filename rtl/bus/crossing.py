@@ -1,4 +1,7 @@
-"""A peripheral on a clock of its own."""
+"""A peripheral on a clock of its own.
+
+The bundle's constraints name the instances here, and the registers that start with `cdc_`.
+"""
 
 from amaranth import (
     Cat,
@@ -11,23 +14,25 @@ from amaranth import (
     Signal,
     Value,
 )
-from amaranth.lib import stream, wiring
-from amaranth.lib.cdc import FFSynchronizer
-from amaranth.lib.fifo import AsyncFIFO
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.bus import STREAM_DEPTH
+from neurochip.chip_spec.words import levels
 from neurochip.rtl.bus.peripheral import Peripheral
+from neurochip.rtl.lib.attributes import KEPT, SYNCHRONISING
+from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.lib.synchroniser import Synchroniser
 
-_RESET_STAGES = 4
+STREAMS = {"i": In, "o": Out, "request": In, "response": Out}
+"""What crosses, each through an instance NAME_fifo. `In` is towards the core's clock."""
+
+_ASKING_STAGES = 4  # Two more than a pointer's, so that a cleared pointer arrives first.
+_FAR_CLOCKS = _ASKING_STAGES + 4
 
 
 class Crossing(wiring.Component):
-    """The four streams of `peripheral`, through asynchronous FIFOs; `clock` runs the far side.
-
-    The FIFOs are emptied only by a reset that lasts several clocks on both sides. So a reset is
-    a handshake: the request stands until the far side has been in reset for a while, and the
-    streams stay shut until it has come out again. One clock of reset is enough at any ratio.
-    """
+    """Carries the peripheral's four streams, and the reset, to the core's own clock and back."""
 
     i: stream.Interface
     o: stream.Interface
@@ -36,8 +41,7 @@ class Crossing(wiring.Component):
 
     def __init__(self, peripheral: Peripheral, clock: Value) -> None:
         self._peripheral, self._clock = peripheral, clock
-        members = peripheral.signature.members
-        super().__init__({name: members[name] for name in ("i", "o", "request", "response")})
+        super().__init__({name: peripheral.signature.members[name] for name in STREAMS})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -45,44 +49,109 @@ class Crossing(wiring.Component):
         m.domains.far = ClockDomain()
         m.d.comb += [ClockSignal("near").eq(ClockSignal()), ClockSignal("far").eq(self._clock)]
         m.submodules.far = DomainRenamer("far")(self._peripheral)
+        m.submodules.resets = resets = ResetCrossing()
+        m.d.comb += [ResetSignal("near").eq(resets.clearing), ResetSignal("far").eq(resets.far)]
 
-        far_reset = ResetSignal("far")
-        asked = Signal(reset_less=True)
-        lasted = Signal(_RESET_STAGES, reset_less=True)
-        confirmed = Signal()
-        shut = Signal(reset_less=True)
-        m.submodules.ask = FFSynchronizer(asked, far_reset, o_domain="far")
-        m.submodules.confirm = FFSynchronizer(lasted[-1], confirmed, stages=_RESET_STAGES)
-        m.d.far += lasted.eq(Cat(far_reset, lasted))
-        m.d.sync += asked.eq(Mux(confirmed, asked & ResetSignal(), asked | ResetSignal()))
-        m.d.sync += shut.eq(ResetSignal() | asked | confirmed)
-        m.d.comb += ResetSignal("near").eq(shut)
-
-        live = ~(shut | ResetSignal())
-        for name, member in self.signature.members.items():
+        for name, flow in STREAMS.items():
             outer, inner = getattr(self, name), getattr(self._peripheral, name)
-            sides = [(outer, "near", live), (inner, "far", ~far_reset)]
-            depth = STREAM_DEPTH if name in ("i", "o") else 2
-            if member.flow == wiring.Out:
-                sides.reverse()
-            m.submodules[f"{name}_fifo"] = _fifo(m, depth, *sides)
+            sides = [(outer, "near", resets.live), (inner, "far", ~resets.far)]
+            (source, write, writing), (sink, read, reading) = sides if flow == In else sides[::-1]
+            fifo = GrayFifo(
+                len(Value.cast(outer.payload)), STREAM_DEPTH if name in ("i", "o") else 2
+            )
+            m.submodules[f"{name}_fifo"] = DomainRenamer({"write": write, "read": read})(fifo)
+            m.d.comb += [
+                fifo.i.payload.eq(source.payload),
+                fifo.i.valid.eq(source.valid & writing),
+                source.ready.eq(fifo.i.ready & writing),
+                sink.payload.eq(fifo.o.payload),
+                sink.valid.eq(fifo.o.valid & reading),
+                fifo.o.ready.eq(sink.ready & reading),
+            ]
         return m
 
 
-_Side = tuple[stream.Interface, str, Value]
-"""A stream, its clock domain, and whether that is out of reset."""
+class ResetCrossing(wiring.Component):
+    """Turns one clock of reset into a reset of both sides, at any ratio and from any state.
+
+    The streams are shut (not `live`) at once. The `far` side is then reset, and stays so until
+    the near side has been `clearing` its pointers, so neither acts on a pointer's jump to 0.
+    The far clocks are counted by flip-flops that the reset sets asynchronously: the answer to a
+    handshake could be left over from power-up.
+    """
+
+    live: Signal
+    clearing: Signal
+    far: Signal
+
+    def __init__(self) -> None:
+        super().__init__(dict.fromkeys(["live", "clearing", "far"], Out(1)))
+
+    def elaborate(self, platform: object) -> Module:
+        m, reset = Module(), ResetSignal()
+        m.domains.caught = ClockDomain(async_reset=True, local=True)
+        m.d.comb += ClockSignal("caught").eq(ClockSignal("far"))
+        m.d.comb += ResetSignal("caught").eq(registered(m, reset, "cdc_pulse", attrs=KEPT))
+        counted = Signal(_FAR_CLOCKS, init=-1, name="cdc_counted", attrs=SYNCHRONISING)
+        m.d.caught += counted.eq(counted << 1)
+        m.submodules.confirm = confirm = Synchroniser(init=1)
+        m.d.comb += confirm.i.eq(counted[-1])
+
+        recent = Signal(4, reset_less=True)  # Until `confirm` has heard of this reset.
+        asked = Signal(init=1, reset_less=True, name="cdc_asked", attrs=KEPT)
+        waiting = reset | recent[-1] | confirm.o
+        m.d.sync += recent.eq(Mux(reset, -1, recent << 1))
+        m.d.sync += [self.clearing.eq(asked & ~waiting), asked.eq(waiting | asked & ~self.clearing)]
+        m.d.comb += self.live.eq(~(reset | asked | self.clearing))
+
+        ask = Synchroniser(stages=_ASKING_STAGES)
+        m.submodules.ask = DomainRenamer("far")(ask)
+        m.d.comb += [ask.i.eq(asked), self.far.eq(ask.o)]
+        return m
 
 
-def _fifo(m: Module, depth: int, writer: _Side, reader: _Side) -> AsyncFIFO:
-    (source, w_domain, w_live), (sink, r_domain, r_live) = writer, reader
-    width = len(Value.cast(source.payload))
-    fifo = AsyncFIFO(width=width, depth=depth, w_domain=w_domain, r_domain=r_domain)
-    m.d.comb += [
-        fifo.w_data.eq(source.payload),
-        fifo.w_en.eq(source.valid & w_live),
-        source.ready.eq(fifo.w_rdy & w_live),
-        sink.payload.eq(fifo.r_data),
-        sink.valid.eq(fifo.r_rdy & r_live),
-        fifo.r_en.eq(sink.ready & r_live),
-    ]
-    return fifo
+class GrayFifo(wiring.Component):
+    """A queue between two clocks. Only its Gray-coded pointers and its RAM cross.
+
+    `i` is in the domain `write`, and `o` in `read`. `depth` is a power of two. Amaranth's own has
+    synchronisers that only its platforms mark, and a reset that needs power-up values.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__({"i": In(stream.Signature(width)), "o": Out(stream.Signature(width))})
+        self._depth = depth
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.cdc_rows = rows = memory.Memory(
+            shape=len(self.i.payload), depth=self._depth, init=[]
+        )
+        write, read = rows.write_port(domain="write"), rows.read_port(domain="read")
+        taken = self.o.valid & self.o.ready
+        tail, _, tail_gray, tail_seen = self._pointer(m, "tail", write.en, "write", "read")
+        _, next_head, head_gray, head_seen = self._pointer(m, "head", taken, "read", "write")
+        m.d.comb += [
+            self.i.ready.eq(tail_gray != Cat(head_seen[:-2], ~head_seen[-2:])),
+            write.en.eq(self.i.valid & self.i.ready),
+            write.addr.eq(tail),
+            write.data.eq(self.i.payload),
+            self.o.valid.eq(head_gray != tail_seen),
+            read.addr.eq(next_head),
+            self.o.payload.eq(read.data),
+        ]
+        return m
+
+    def _pointer(self, m: Module, name: str, step: Value, own: str, other: str) -> list[Signal]:
+        """A count of words, its next value, its Gray code, and that as the `other` side sees it."""
+        bits = levels(self._depth) + 1
+        count, following = Signal(bits, name=name), Signal(bits, name=f"next_{name}")
+        gray = Signal(bits, name=f"cdc_{name}_gray", attrs=KEPT)
+        m.d.comb += following.eq(count + step)
+        m.d[own] += [count.eq(following), gray.eq(following ^ following[1:])]
+        seen = Synchroniser(bits)
+        m.submodules[f"{name}_sync"] = DomainRenamer(other)(seen)
+        m.d.comb += seen.i.eq(gray)
+        return [count, following, gray, seen.o]
