@@ -57,7 +57,9 @@ class ClassifierPlan(StagePlan):
         super().__init__(
             stage,
             self._features(span),
-            RamStore("weights", self.weight_row.size, rows, learned=True, style=table.weight_memory),
+            RamStore(
+                "weights", self.weight_row.size, rows, learned=True, style=table.weight_memory
+            ),
             RegisterStore("taught", [self.classes], learned=True),
         )
         self.summary = f"classifier of {self.classes} classes"

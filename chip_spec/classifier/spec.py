@@ -105,7 +105,9 @@ class ClassifierSpec(StageSpec):
             raise InputError(
                 f"no room for the class {classes[self.size]!r}: classifier.capacity is {self.size}"
             )
-        return self if classes == self.classes else self.replace(classes=classes, capacity=self.size)
+        return (
+            self if classes == self.classes else self.replace(classes=classes, capacity=self.size)
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
