@@ -45,9 +45,9 @@ def is_value(cell: str) -> bool:
 class Table(Columns):
     """Call `find_header` or `assume_header`, then `begin`, then `chunks`."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, lines: Iterator[str] | None = None) -> None:
         super().__init__(str(path))
-        self._rest = read_lines(path)
+        self._rest = read_lines(path) if lines is None else lines
         self._head: list[str] = []  # Grows only on demand, so that a live stream is not held up.
         self._delimiter, self._read = ",", 0
         self._headings: list[list[str]] = []
@@ -112,11 +112,11 @@ class Table(Columns):
                 return
             units.append(line)
 
-    def chunks(self, rows: int | None = None) -> Iterator[int]:
-        """With `rows=1`, each row of a live stream is given as soon as it has come."""
+    def chunks(self, waiting: Callable[[], int] | None = None) -> Iterator[int]:
+        """`waiting` says how many lines of a live stream have come, so that none is held back."""
         lines = chain(self._head[self._read :], self._rest)
-        numbered, total = None, None
-        while chunk := list(islice(lines, rows or _CHUNK_CELLS // len(self.header) + 1)):
+        numbered, total, size = None, None, _CHUNK_CELLS // len(self.header) + 1
+        while chunk := list(islice(lines, min(size, max(waiting(), 1)) if waiting else size)):
             self._read += self._split(chunk) or self._parse(chunk, lines)
             if not self.lines:
                 continue
