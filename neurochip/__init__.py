@@ -16,14 +16,18 @@ if TYPE_CHECKING:
     from neurochip.exploration.sweep import explore
     from neurochip.flow.estimate import estimate
     from neurochip.flow.verilog import write_verilog
+    from neurochip.formats.examples import Examples
     from neurochip.formats.reading import read_film
     from neurochip.formats.writing import write_spec
+    from neurochip.kinds.classifier.estimator import Classifier
     from neurochip.kinds.network.constructor.construct import construct
     from neurochip.kinds.network.constructor.pruning import prune
     from neurochip.sim.cosim import cosimulate
 
 __all__ = [
     "CheckFailed",
+    "Classifier",
+    "Examples",
     "InputError",
     "NeurochipError",
     "Spec",
@@ -57,6 +61,8 @@ _HOMES = {
     "kinds.network.constructor.construct": ["construct"],
     "analysis.false_images": ["false_images"],
     "kinds.network.constructor.pruning": ["prune"],
+    "kinds.classifier.estimator": ["Classifier"],
+    "formats.examples": ["Examples"],
     "formats.reading": ["read_film"],
     "formats.writing": ["write_spec"],
     "sim.cosim": ["cosimulate"],

@@ -1,4 +1,4 @@
-"""Thresholds on measurements, the same for a table's columns and a plant's sensors."""
+"""Thresholds on measurements: for the levels encoder, a table's columns and a plant's sensors."""
 
 from collections.abc import Iterable
 

@@ -62,8 +62,9 @@ class Analysis:
     ) -> None:
         self.spec, self.network, self.noise = spec, spec.table(NetworkSpec), noise
         self.false_images: FalseImages | None = None if noise is None else false_images(spec, noise)
-        self._film = read_film([] if film is None else film, self.network)
-        self.ticks = running_time(self._film, self.network) if ticks is None else ticks
+        self._film = read_film([], self.network) if film is None else read_film(film, spec)
+        whole = self._film.ticks if spec.encoder else running_time(self._film, self.network)
+        self.ticks = whole if ticks is None else ticks
         self._probe = Probe(spec, state_of(state, spec), learn)
         self.recording = self._probe.record(self._film, self.ticks)
         self._spikes = self.recording.spikes.sum(axis=0, dtype=np.int64)

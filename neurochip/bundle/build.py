@@ -4,7 +4,7 @@ import hashlib
 import logging
 import shutil
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import metadata
 from pathlib import Path
 
@@ -22,12 +22,15 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import estimate
+from neurochip.flow.verification import file_stimulus
 from neurochip.flow.verilog import write_verilog
+from neurochip.formats.folders import data_digest
 from neurochip.golden_model.state_file import state_of
 from neurochip.rtl.top import Top
 from neurochip.sim.cosim import cosimulate
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import default_simulator, simulator_version
+from neurochip.sim.stimulus import default_stimulus
 from neurochip.toolchain.cache import cached, source_digest, state_digest
 from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
@@ -35,6 +38,7 @@ _WAVEFORM = ".mismatch.vcd"
 _FOUND = "found.json"
 _SIMULATION = [Path(package.__path__[0]) for package in (golden_model, sim)]
 _SOURCES = [Path(__file__).parent.with_name(folder) for folder in ("bundle", "flow", "html")]
+_READERS = [Path(__file__).parent.with_name(folder) for folder in ("formats", "kinds")]
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +47,7 @@ def build(
     spec: Spec,
     folder: PathLike,
     *,
+    data: PathLike | None = None,
     state: State | PathLike | None = None,
     device: str = DEFAULT_DEVICE,
     method: str = "synth",
@@ -51,11 +56,16 @@ def build(
     clock_mhz: float | None = None,
     force: bool = False,
 ) -> Build:
-    """Write the bundle into `folder`, even if a check fails. `state` is built in."""
+    """Write the bundle into `folder`, even if a check fails. `state` is built in.
+
+    The co-simulation plays `data`, a file or a folder of examples, if there is one.
+    """
     if clock_mhz is not None and not 0.001 <= clock_mhz <= 10_000:
         raise InputError(f"the clock must be from 0.001 to 10,000 MHz, not {clock_mhz:g}")
     simulator, device = simulator or default_simulator(), device_named(device).name
-    order = _Order(spec, state, device, method, simulator, ticks, clock_mhz)
+    order = _Order(
+        spec, Path(data) if data else None, state, device, method, simulator, ticks, clock_mhz
+    )
     files = {role: Path(folder) / (spec.name + file.ending) for role, file in FILES.items()}
     outputs.check(files.values(), spec.name, force=force)
     bundle = cached("bundle", order.key(), order.fill)
@@ -76,6 +86,7 @@ class _Order:
     """What was asked for. Keys use the state file's bytes, since loading it loads the model."""
 
     spec: Spec
+    data: Path | None
     given_state: State | PathLike | None
     device: str
     method: str
@@ -113,6 +124,9 @@ class _Order:
                 self.spec,
                 simulator=self.simulator,
                 ticks=self.ticks,
+                stimulus=partial(file_stimulus, self.data.resolve())
+                if self.data
+                else default_stimulus,
                 state=self._state,
                 waveform=folder / waveform,
             )
@@ -133,6 +147,7 @@ class _Order:
         return (
             source_digest(*_SIMULATION),
             self.spec.digest,
+            self.data and (data_digest(self.data), source_digest(*_READERS)),
             state,
             self.simulator,
             self.ticks,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.spec_argument
+@hardware.input_argument
 @options.output_option
 @options.device_option
 @hardware.method_option
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 @options.json_option
 def build(
     spec_path: Path,
+    input_path: Path | None,
     output: Path,
     device: str,
     method: str,
@@ -37,12 +39,15 @@ def build(
     state: Path | None,
     as_json: bool,
 ) -> None:
-    """Write the Verilog, co-simulate it, estimate it, and bundle it with a datasheet."""
+    """Write the Verilog, co-simulate it, estimate it, and bundle it with a datasheet.
+
+    The co-simulation plays INPUT, as `cosim` does.
+    """
     spec = load_spec(spec_path)
     from neurochip.bundle.build import build
 
     choices: dict[str, Any] = {"device": device, "method": method, "simulator": sim, "ticks": ticks}
-    done = build(spec, output, state=state, clock_mhz=clock, **choices)
+    done = build(spec, output, data=input_path, state=state, clock_mhz=clock, **choices)
     result = {"passed": done.passed, **asdict(done)}
     finish(as_json, result, _describe(done, output), passed=done.passed)
 

@@ -13,7 +13,7 @@ from neurochip.cli.options import FILE, FOLDER, finish, load_spec
 
 @click.command()
 @options.spec_argument
-@click.argument("data", metavar="[DATA]", type=FILE, required=False)
+@click.argument("data", metavar="[DATA]", type=click.Path(path_type=Path), required=False)
 @click.option(
     "--vary",
     "axes",
@@ -22,7 +22,11 @@ from neurochip.cli.options import FILE, FOLDER, finish, load_spec
     required=True,
     help="A key path and its values, as in automaton.delays=2,4,8 or =2..8; may be repeated.",
 )
-@click.option("--test", type=FILE, help="Learn DATA, then score on this with learning off.")
+@click.option(
+    "--test",
+    type=click.Path(path_type=Path),
+    help="Learn DATA, then score on this with learning off.",
+)
 @click.option("--anomalous", type=FILE, help="Automaton: score detection of these sequences.")
 @click.option("--expected", type=FILE, help="Network: spikes as tick,neuron or start,end,neuron.")
 @click.option("--labels", metavar="COLUMN", help="Network: the column that says what is shown.")
@@ -30,6 +34,7 @@ from neurochip.cli.options import FILE, FOLDER, finish, load_spec
 @click.option("--steps", type=int, help="Controller: steps in a run.  [default: 20000]")
 @click.option("--seeds", type=int, help="Controller: runs to average.  [default: 3]")
 @click.option("--environment", metavar="FILE.py:CLASS", help="Controller: your own environment.")
+@click.option("--passes", type=int, help="Classifier: the most passes.  [default: as for learn]")
 @options.device_option
 @click.option(
     "--method",

@@ -12,6 +12,9 @@ from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.cli.summaries import describe_cosim, describe_estimate
 
+input_argument = click.argument(
+    "input_path", metavar="[INPUT]", type=click.Path(path_type=Path), required=False
+)
 simulator_option = click.option(
     "--sim",
     type=click.Choice(["icarus", "verilator", "cxxrtl"]),
@@ -42,7 +45,7 @@ def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) ->
 
 @click.command()
 @options.spec_argument
-@click.argument("input_path", metavar="[INPUT]", type=FILE, required=False)
+@input_argument
 @simulator_option
 @ticks_option
 @click.option(
@@ -69,7 +72,7 @@ def cosim(
 ) -> None:
     """Compare the Verilog with the golden model.
 
-    Without INPUT, the stimulus is made for the spec.
+    INPUT is a file, or a classifier's examples. Without it, the stimulus is made for the spec.
     """
     spec = load_spec(spec_path)
     outputs.check([waveform], spec.name, inputs=[spec_path, input_path, verilog_path, state])

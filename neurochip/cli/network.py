@@ -49,14 +49,16 @@ def run(
     """Run a network and print its spikes as CSV.
 
     INPUT is a CSV file of events (tick,input), of a raster (a column for each input) or of
-    measurements; a .npy raster; a .wav sound; or a .txt text.
+    measurements; a .npy raster; a .wav sound; or a .txt text. With an [encoder], it is what that
+    reads.
     """
     spec = load_spec(spec_path, "network")
     from neurochip.kinds.network.listing import Listing
 
-    film = neurochip.read_film(input_path, spec)
+    film = neurochip.read_film(input_path, spec)  # A fault shows before anything is printed.
     with neurochip.open(spec, engine, state=state, port=port) as chip:
-        listing = Listing(chip.play(film, ticks=ticks, learn=learn), chip.network.output_names)
+        blocks = chip.play(input_path if spec.encoder else film, ticks=ticks, learn=learn)
+        listing = Listing(blocks, chip.network.output_names)
         whole = listing.json() if as_json else listing.csv()
         options.show(listing.summary(as_json) if summary else whole)
         if save:

@@ -12,10 +12,14 @@ from typing import Any
 from neurochip.chip_spec.errors import ToolError
 from neurochip.exploration.jobs import Job, Outcome, Runner, code_digest, perform
 from neurochip.flow.trial import Trial
+from neurochip.formats.folders import files_in
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 10.0
 _SAME_INSTALL = "install the same neurochip on the scheduler and on every worker"
+
+Contents = dict[str, bytes]
+"""The files of a folder by their places in it. A lone file's place is "."."""
 
 
 @contextmanager
@@ -34,7 +38,7 @@ def cluster_runner(trial: Trial, address: str) -> Iterator[Runner]:
         if not jobs:
             return
         scoring = jobs[0].device is None
-        contents = {name: path.read_bytes() for name, path in trial.files.items() if scoring}
+        contents = {name: _contents(path) for name, path in trial.files.items() if scoring}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A task, where `scatter` would lose the data with the worker that held it.
@@ -51,6 +55,10 @@ def cluster_runner(trial: Trial, address: str) -> Iterator[Runner]:
         yield run
 
 
+def _contents(data: Path) -> Contents:
+    return {str(path.relative_to(data)): path.read_bytes() for path in files_in(data)}
+
+
 def _outcome(future: Any, killed: type[Exception]) -> Outcome:
     try:
         return future.result()
@@ -63,14 +71,16 @@ def _outcome(future: Any, killed: type[Exception]) -> Outcome:
         raise ToolError(f"the cluster failed ({cause:.300}); if need be, {_SAME_INSTALL}") from None
 
 
-def _perform_there(job: Job, trial: Trial, contents: dict[str, bytes], code: str) -> Outcome:
+def _perform_there(job: Job, trial: Trial, contents: dict[str, Contents], code: str) -> Outcome:
     if code != code_digest():
         raise ToolError(f"a worker has other code or libraries than this machine; {_SAME_INSTALL}")
     with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
         # The suffix picks the reader.
         copies = {name: Path(folder, name + trial.files[name].suffix) for name in contents}
         for name, copy in copies.items():
-            copy.write_bytes(contents[name])
+            for place, content in contents[name].items():
+                (copy / place).parent.mkdir(parents=True, exist_ok=True)
+                (copy / place).write_bytes(content)
         outcome = perform(job, trial.moved(copies))
     for name, copy in copies.items():
         if outcome.error:

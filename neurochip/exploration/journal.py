@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import reading, write_text
+from neurochip.chip_spec.files import write_text
 from neurochip.exploration.jobs import Job, Outcome, code_digest
 from neurochip.flow.trial import Trial
+from neurochip.formats.folders import data_digest, files_in
 
 
 class Journal:
@@ -19,7 +20,7 @@ class Journal:
     def __init__(self, folder: Path, trial: Trial, tools: dict[str, str]) -> None:
         self._folder, self._trial, self._tools = folder, trial, tools
         self._stamps = self._file_stamps()
-        self._inputs = trial.given | {name: _digest(path) for name, path in trial.files.items()}
+        self._inputs = trial.given | {name: data_digest(path) for name, path in trial.files.items()}
         self._code = code_digest()
 
     def recall(self, job: Job) -> Outcome | None:
@@ -31,7 +32,7 @@ class Journal:
     def keep(self, job: Job, outcome: Outcome) -> None:
         if job.device is None:
             for path, stamp in self._file_stamps().items():
-                if stamp != self._stamps[path]:
+                if stamp != self._stamps.get(path):
                     raise InputError(f"{path}: changed during the sweep; run it again")
         if outcome.error is None and (job.device or not self._trial.environment):
             write_text(self._path(job), json.dumps(outcome.figures))
@@ -42,11 +43,7 @@ class Journal:
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
     def _file_stamps(self) -> dict[Path, tuple[int, int, int]]:
-        stats = {path: path.stat() for path in self._trial.files.values()}
+        stats = {
+            path: path.stat() for data in self._trial.files.values() for path in files_in(data)
+        }
         return {path: (s.st_ino, s.st_size, s.st_mtime_ns) for path, s in stats.items()}
-
-
-def _digest(path: Path) -> str:
-    """The suffix counts too, as it says how the bytes are read."""
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() + path.suffix

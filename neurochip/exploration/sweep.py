@@ -41,6 +41,7 @@ def explore(
     steps: int | None = None,
     seeds: int | None = None,
     environment: str | None = None,
+    passes: int | None = None,
     device: str = DEFAULT_DEVICE,
     method: str | None = None,
     min_quality: float | None = None,
@@ -57,11 +58,16 @@ def explore(
     base = _Base(spec)
     given = {"data": data, "test": test, "anomalous": anomalous, "expected": expected}
     trial = Trial(
-        labels=labels, tolerance=tolerance, steps=steps, seeds=seeds, environment=environment
+        labels=labels,
+        tolerance=tolerance,
+        steps=steps,
+        seeds=seeds,
+        environment=environment,
+        passes=passes,
     )
     trial = trial.moved({name: Path(path) for name, path in given.items() if path is not None})
     measure: Measure = base.spec.kind.load("chip").measure
-    trial.check(base.spec.kind.name, measure.options)
+    trial.check(base.spec.kind.name, measure.options, folders=measure.reads_folders)
     quality = measure.name(trial)
     part, folder = device_named(device), Path(output)
     method = method or ("route" if part.nextpnr else "synth")

@@ -11,7 +11,7 @@ from neurochip.chip_spec.spec import Spec
 Score = dict[str, float]
 """`quality`, of which more is better, and the figures behind it."""
 
-_LEAST = {"tolerance": 0, "steps": 1, "seeds": 1}
+_LEAST = {"tolerance": 0, "steps": 1, "seeds": 1, "passes": 1}
 _MOST = 2**32 - 1
 
 
@@ -28,6 +28,7 @@ class Trial:
     steps: int | None = None
     seeds: int | None = None
     environment: str | None = None
+    passes: int | None = None
 
     @property
     def given(self) -> dict[str, Any]:
@@ -48,7 +49,7 @@ class Trial:
             values["environment"] = f"{files['environment']}:{self.environment.rpartition(':')[2]}"
         return Trial(**values)
 
-    def check(self, kind: str, options: tuple[str, ...]) -> None:
+    def check(self, kind: str, options: tuple[str, ...], *, folders: bool = False) -> None:
         """Refuse what a measure with these `options` would ignore, or could not use."""
         for name, value in self.given.items():
             if name not in options:
@@ -59,7 +60,7 @@ class Trial:
         if "data" in options and self.data is None:
             raise InputError(f"the {kind}'s quality is measured on your data: give a DATA file")
         for path in self.files.values():
-            if not path.is_file():
+            if not (path.is_file() or (folders and path.is_dir())):
                 cause = "is not a regular file" if path.exists() else "no such file"
                 raise InputError(f"{path}: {cause}")
 
@@ -69,6 +70,7 @@ class Measure(ABC):
 
     options: ClassVar[tuple[str, ...]]
     """The fields of a trial that it reads."""
+    reads_folders: ClassVar[bool] = False
 
     @abstractmethod
     def name(self, trial: Trial) -> str:

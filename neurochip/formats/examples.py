@@ -95,6 +95,11 @@ class Examples:
             return str(source)
         return f"{self.origin}[{row}]"
 
+    def fault(self, index: int, error: InputError) -> InputError:
+        """A reader's error, with the example's name unless it has that already."""
+        name = self.name(index)
+        return InputError(error if name in str(error) else f"{name}: {error}")
+
     @cached_property
     def names(self) -> list[str]:
         return [self.name(index) for index in range(len(self))]
@@ -195,7 +200,7 @@ def _store_of(x: Any, origin: str) -> Stack | list[Source]:
     for row, entry in enumerate(x):
         try:
             array = np.asarray(entry)
-            sources.append(array if array.dtype.kind in "biuf" else array.astype(float))
+            sources.append(array if array.dtype.kind in "biufV" else array.astype(float))
         except (TypeError, ValueError):
             raise InputError(f"{origin}[{row}]: is not an array of numbers") from None
     return sources
@@ -210,6 +215,8 @@ def _modality(store: Stack | list[Source], origin: str) -> Modality:
     else:
         shapes, dtype = [store.shape[1:]], store.dtype
     shape = shapes[0]
+    if dtype.names:  # Events, which only a network with no encoder reads.
+        return "series"
     if dtype.kind in "biuf" and 0 not in shape:
         if dtype == np.int16 and len(shape) in (1, 2) and shape[1:] in ((), (1,), (2,)):  # noqa: SIM102
             if max(other[:1] for other in shapes) >= (_SOUND_FROM_SAMPLES,):

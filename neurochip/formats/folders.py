@@ -1,5 +1,6 @@
 """The example files in a folder, and the class that each one's subfolder names."""
 
+import hashlib
 import logging
 import re
 import unicodedata
@@ -68,6 +69,24 @@ def find_examples(folder: Path) -> tuple[list[Path], list[str] | None]:
     if unfiled := [file for file in loose if _MODALITIES.get(file.suffix.lower()) == kind]:
         log.warning("Left out %d in no class's folder, such as %s", len(unfiled), unfiled[0])
     return files, labels
+
+
+def files_in(data: Path) -> list[Path]:
+    """All that is read of a folder of examples, or the file itself."""
+    return find_examples(data)[0] if data.is_dir() else [data]
+
+
+def data_digest(data: Path) -> str:
+    """Changes with the contents, with the suffix that picks a reader, and with a file's class."""
+    digest = hashlib.sha256()
+    for path in files_in(data):
+        with reading(path):
+            if path.exists() and not path.is_file():  # A pipe would be used up.
+                raise InputError(f"{path}: is not a regular file")
+            with path.open("rb") as file:
+                contents = hashlib.file_digest(file, "sha256").digest()
+        digest.update(repr((str(path.relative_to(data)), path.suffix, contents)).encode())
+    return digest.hexdigest()
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -12,9 +12,11 @@ from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.network.inputs import InputSpec
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.formats.film import EventFilm, Film, RasterFilm
+from neurochip.formats.events import event_chunks, is_event_array, is_sparse, sparse_chunks
+from neurochip.formats.film import EventFilm, Film, RasterFilm, map_npy
 from neurochip.formats.frames import Frame, as_frame
 from neurochip.formats.letters import letter_chunks
+from neurochip.formats.samples import pulse_chunks
 from neurochip.formats.sources import InputFile, as_input_file
 from neurochip.formats.table import Table
 from neurochip.formats.table_films import assume_header, is_tabular, roles_of, table_chunks
@@ -23,18 +25,45 @@ FilmLike = Film | PathLike | ArrayLike | Mapping[str, Any] | Sequence[Mapping[st
 
 
 def read_film(source: FilmLike, spec: Spec | InputSpec) -> Film:
-    """A file, a frame or a (ticks, inputs) array as a film. A fault anywhere is raised now."""
+    """A file, a frame, events or a (ticks, inputs) array as a film. A fault anywhere is raised now.
+
+    A whole spec with an `[encoder]` takes what that encoder reads, and the film is its pulses.
+    """
     inputs = spec.table(NetworkSpec) if isinstance(spec, Spec) else spec
     width = len(inputs.inputs)
     if isinstance(source, Film):
         if source.inputs != width:
             raise InputError(f"the film has {source.inputs} inputs, but the spec has {width}")
         return source
+    if isinstance(spec, Spec) and spec.encoder:
+        return EventFilm(pulse_chunks(spec, source), width)
     if isinstance(source, str | os.PathLike):
         return _read_file(as_input_file(source), inputs)
+    if is_sparse(source):
+        return EventFilm(sparse_chunks(source, width), width)
+    if is_event_array(source, inputs):
+        return EventFilm(event_chunks(np.asarray(source), inputs), width)
+    if _is_recording(source):
+        from neurochip.formats.sound import sound_chunks
+
+        return EventFilm(sound_chunks(source, inputs), width)
     if frame := as_frame(source):
         return _read_frame(frame, inputs)
     return RasterFilm(source, width)
+
+
+def is_raster(source: Any) -> bool:
+    """Whether `source` is to be taken as (ticks, inputs), and so needs no reader."""
+    other = isinstance(source, str | os.PathLike) or is_sparse(source) or _is_recording(source)
+    return not (other or as_frame(source))
+
+
+def _is_recording(source: Any) -> bool:
+    if not (isinstance(source, tuple) and len(source) == 2):
+        return False
+    from neurochip.formats.sound import is_recording  # Only now: it loads the decoders.
+
+    return is_recording(source)
 
 
 def _read_frame(frame: Frame, spec: InputSpec) -> Film:
@@ -49,6 +78,8 @@ def _read_frame(frame: Frame, spec: InputSpec) -> Film:
 def _read_file(source: InputFile, spec: InputSpec) -> Film:
     width = len(spec.inputs)
     if source.kind == "array":
+        if is_event_array(array := map_npy(source), spec):
+            return EventFilm(event_chunks(array, spec), width)
         return RasterFilm(source, width)
     if source.kind == "sound":
         from neurochip.formats.sound import sound_chunks

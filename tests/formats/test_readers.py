@@ -191,7 +191,7 @@ def test_a_live_stream_gives_each_row_as_it_comes(tmp_path):
     stream, values = Table(path), []
     assert stream.find_header(lambda cells: "value" in cells)
     stream.begin([0, 1])
-    for _ in stream.chunks(rows=1):
+    for _ in stream.chunks(lambda: 1):
         values += stream.numbers(1).tolist()
         taken.set()
     assert (values, waited) == ([1.5, 2.5], [True])

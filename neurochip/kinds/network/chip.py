@@ -1,18 +1,19 @@
 """A running network."""
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from neurochip.chip import Chip
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.spec import NetworkSpec
-from neurochip.formats.film import as_raster
-from neurochip.formats.frames import as_frame
-from neurochip.formats.reading import FilmLike, read_film
+from neurochip.formats.film import BLOCK_CELLS, Film, as_raster
+from neurochip.formats.reading import FilmLike, is_raster, read_film
+from neurochip.formats.samples import encoder_model, sample_words, sliced, ticks_in
 from neurochip.golden_model.chain import ModelChain
 from neurochip.golden_model.network.spikes import Spikes
 from neurochip.kinds.network import playback
@@ -30,8 +31,14 @@ class NetworkChip(Chip):
         return self.spec.table(NetworkSpec)
 
     def run(self, pulses: FilmLike, *, learn: bool = True) -> Spikes:
-        """Run exactly the ticks of a (ticks, inputs) array, frame or file. Row t is O[t+1]."""
-        if isinstance(pulses, str | os.PathLike) or as_frame(pulses):
+        """Run exactly the ticks of a (ticks, inputs) array, events, a frame or a file.
+
+        Row t is O[t+1]. After an `[encoder]`, it takes one whole example of what that reads.
+        """
+        if self.spec.encoder:
+            blocks = self._encoded(pulses, None, learn)
+            return Spikes.of(np.concatenate([np.asarray(spikes) for _, spikes in blocks]))
+        if not is_raster(pulses):
             pulses = read_film(pulses, self.network)
         raster = as_raster(pulses, len(self.network.inputs))
         words = {"pulses": raster, "learn": np.full(len(raster), bool(learn))}
@@ -42,8 +49,12 @@ class NetworkChip(Chip):
     ) -> Iterator[tuple[int, Spikes]]:
         """Run a file or film of any length as it is iterated: each block's first tick and spikes.
 
-        Without `ticks`, it runs on until the last pulse has left every window.
+        Without `ticks`, it runs on until the last pulse has left every window. After an
+        `[encoder]` it ends where that closes the example, and `ticks` can only cut it short.
         """
+        if self.spec.encoder:
+            yield from self._encoded(film, ticks, learn)
+            return
         film = read_film(film, self.network)
         ticks = playback.running_time(film, self.network) if ticks is None else ticks
         # Spikes are packed, so a block can be longer than the number of outputs suggests.
@@ -54,6 +65,24 @@ class NetworkChip(Chip):
             for start, pulses in film.blocks(ticks, width):
                 yield start, self.run(pulses, learn=learn)
                 bar.update(len(pulses))
+
+    def _encoded(self, source: Any, ticks: int | None, learn: bool) -> Iterator[tuple[int, Spikes]]:
+        """The chip's results do not say which words were ticks, so a model of the encoder does."""
+        if isinstance(source, Film):
+            raise InputError("after an [encoder] the chip takes samples, and not a film of pulses")
+        shadow, start = encoder_model(self.spec), 0
+        shadow.restore(self.engine.state()["encoder"])
+        size = max(BLOCK_CELLS // len(self.network.output_names), 64)
+        for block in sample_words(self.spec, source, learn=learn):
+            for words in sliced(block, size):
+                rows = ticks_in(shadow.process(words))
+                if ticks is not None and start + len(rows) > ticks:
+                    rows = rows[: ticks - start]
+                    words = {k: v[: rows.max(initial=-1) + 1] for k, v in words.items()}
+                spikes = self.engine.process(words)["spikes"]
+                yield start, Spikes.of(spikes if len(rows) == len(spikes) else spikes[rows])
+                if (start := start + len(rows)) == ticks:
+                    return
 
     def train(self, *films: FilmLike) -> None:
         """Play films for what they teach alone."""

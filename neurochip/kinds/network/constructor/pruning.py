@@ -26,9 +26,8 @@ def prune(chip: NetworkChip) -> NetworkChip:
         raise CheckFailed("no output has trained, so pruning would leave nothing")
     smaller = network.replace(neurons=neurons, outputs=outputs)
     pruned: NetworkChip = open_chip(chip.spec.replace(network=smaller))
-    pruned.engine.restore(
-        {"network": _carried_over(chip.engine.state()["network"], network, smaller)}
-    )
+    state = chip.engine.state()
+    pruned.engine.restore(state | {"network": _carried_over(state["network"], network, smaller)})
     return pruned
 
 

@@ -1,0 +1,1 @@
+"""Classifiers: learning and naming examples, and designing a chip for them."""

@@ -1,0 +1,1 @@
+"""The levels encoder: its reader, its size and its design."""

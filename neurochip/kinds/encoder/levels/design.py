@@ -1,0 +1,225 @@
+"""A classifier for series or a table: thresholds at quantiles, and neurons wired at random.
+
+Four choices are settled one after another by validation on the training examples: the channels,
+the pace, the synapses of a neuron, and with each of those the parts.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurochip.chip_spec.encoder.levels.spec import LevelsSpec
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.loading import parse
+from neurochip.chip_spec.stage import Stage
+from neurochip.formats.examples import Examples
+from neurochip.formats.series import numbered
+from neurochip.golden_model.encoder.levels.fast import LevelsModel
+from neurochip.kinds.classifier.design import Tables, capacity_for, fits
+from neurochip.kinds.encoder.levels.survey import Survey
+from neurochip.kinds.encoder.levels.validation import features_of, separation, spikes_of, words_of
+from neurochip.toolchain.devices import Device, device_named
+
+_BITS = 12
+_LEVELS, _SLOPES, _TABLE_LEVELS = 5, 5, 7
+_LAGS = 1, 4
+_TICKS = 256, 64
+"""The most ticks in an example of the usual length, at a fine pace and at a coarse one."""
+_REACHES = {"near": 0.05, "middle": 0.15, "far": 0.4}
+"""The longest delay of each group of neurons, as a share of an example."""
+_PARTS = 1, 2, 4, 8
+_MOST_NEURONS, _FEWEST_NEURONS = 2048, 24
+_WEIGHT_BITS, _MARGIN = 8, 4.0
+_FEW_CHANNELS = 8
+_SERIES_FROM_FEATURES = 16
+
+_COMMENTS = {
+    "encoder": "A pulse for each level that a measurement reaches, and for each slope.",
+    "encoder.columns": "What an example has.",
+    "encoder.bits": "The host scales each range to samples of this width.",
+    "encoder.every": "Samples in a tick.",
+    "encoder.smoothing": "A running mean of about 2^smoothing samples.",
+    "encoder.lags": "Slopes are changes over this many ticks.",
+    "encoder.parts": "Spans of time that the classifier tells apart.",
+    "encoder.rest": "Quiet ticks after an example: at least the longest delay.",
+    "network": "Each neuron fires on a random pattern of pulses that are there and that are not.",
+    "classifier.margin": "Learn until the label leads by this much for each active feature.",
+}
+
+
+def design(examples: Examples, device: str, seed: int) -> Tables:
+    survey, part = Survey.of(examples, seed), device_named(device)
+    if not survey.ranges:
+        raise InputError(f"{examples.origin}: no channel varies, so there is nothing to learn from")
+    surveys = [survey]
+    if examples.modality == "table" and len(survey.columns) >= _SERIES_FROM_FEATURES:
+        surveys.append(survey.as_one_channel())
+    starts = [c for s in surveys for c in _Choice.starts(s, part, examples.classes, seed)]
+    choice = _best(starts)
+    choice = _best([choice, *choice.other_paces()])
+    others = (6,) if choice.ticks > 1 else (2, 3, 6)
+    choice = _best([choice, *(replace(choice, synapses=count) for count in others)])
+
+    parts, neurons = choice.trial.parts, choice.neurons(choice.trial.parts)
+    while not fits(tables := choice.tables(parts, neurons), device):
+        if neurons > _FEWEST_NEURONS:
+            neurons = neurons * 7 // 8
+        elif parts > 1:
+            parts //= 2
+        else:
+            raise InputError(f"no chip for {len(examples.classes):,} classes fits the {device}")
+    return tables | {"comments": _COMMENTS}
+
+
+def _best(choices: list["_Choice"]) -> "_Choice":
+    return max(choices, key=lambda choice: choice.trial.separation)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    separation: float
+    parts: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    survey: Survey
+    device: Device
+    classes: tuple[str, ...]
+    seed: int
+    channels: int
+    """How many of the survey's ranking are used."""
+    every: int
+    smoothing: int = 0
+    synapses: int = 4
+
+    @classmethod
+    def starts(
+        cls, survey: Survey, device: Device, classes: tuple[str, ...], seed: int
+    ) -> Iterator["_Choice"]:
+        """As many channels as half of the logic holds, and of many channels also only a few."""
+        room = min(device.luts // 400, 64) if survey.length > 1 else min(device.luts // 100, 192)
+        most = min(len(survey.ranges), room)
+        for channels in [most, _FEW_CHANNELS] if most > 2 * _FEW_CHANNELS else [most]:
+            yield cls(survey, device, classes, seed, channels, -(-survey.length // _TICKS[0]))
+
+    def other_paces(self) -> Iterator["_Choice"]:
+        """Smoothing takes out noise, but with it any detail that is quicker than a tick."""
+        for every in dict.fromkeys(-(-self.survey.length // ticks) for ticks in _TICKS):
+            for smoothing in dict.fromkeys([0, min(every.bit_length() - 1, 12)]):
+                if (every, smoothing) != (self.every, self.smoothing):
+                    yield replace(self, every=every, smoothing=smoothing)
+
+    @cached_property
+    def trial(self) -> _Trial:
+        """With its best number of parts. More parts leave room for fewer neurons."""
+        tables = self.tables(1, self.neurons(1))
+        spec = parse({"name": "trial", "encoder": tables["encoder"], "network": tables["network"]})
+        spikes, trials = spikes_of(spec, self.survey.series), []
+        for parts in (parts for parts in _PARTS if parts == 1 or 2 * parts <= self.ticks):
+            kept = np.linspace(0, spikes[0].shape[1] - 1, self.neurons(parts)).astype(int)
+            features = features_of(spikes, parts, self._span(parts))[..., kept]
+            trials.append(_Trial(separation(features, self.survey.labels), parts))
+        return max(trials, key=lambda trial: trial.separation)
+
+    @property
+    def ticks(self) -> int:
+        return -(-self.survey.length // self.every)
+
+    @property
+    def delays(self) -> dict[str, int]:
+        if self.ticks == 1:
+            return {"pattern": 0}
+        return {name: max(1, int(share * self.ticks)) for name, share in _REACHES.items()}
+
+    def neurons(self, parts: int) -> int:
+        """About as many as the RAM holds weights and wiring for."""
+        ram_bits = self.device.ram_blocks * (4096 if self.device.family == "ice40" else 16384)
+        each = capacity_for(len(self.classes)) * parts * _WEIGHT_BITS + 16 * self.synapses
+        return max(min(int(0.85 * ram_bits) // each, _MOST_NEURONS), _FEWEST_NEURONS)
+
+    def tables(self, parts: int, neurons: int) -> Tables:
+        encoder = dict(self._encoder)
+        channels = encoder.pop("channels")
+        encoder |= {"parts": parts, "span": self._span(parts)} if parts > 1 else {}
+        encoder |= {"rest": max(self.delays.values()), "channels": channels}
+        pulses = len(LevelsSpec.model_validate(encoder).comparisons)
+        # With very few pulses and no delays, a neuron would ask for a pulse and for its absence.
+        synapses = self.synapses if self.ticks > 1 else min(self.synapses, pulses)
+        wiring = {"synapses": synapses, "inverted": synapses // 2, "seed": self.seed}
+        groups = [
+            {"template": "random", "name": name, "size": neurons // len(self.delays)}
+            | {"max_delay": delay}
+            | wiring
+            for name, delay in self.delays.items()
+        ]
+        return {
+            "encoder": encoder,
+            "network": {
+                "architecture": "folded",
+                "defaults": {"train_at": 0, "on_fire": "mask"},
+                "neurons": groups,
+            },
+            "classifier": {
+                "classes": list(self.classes),
+                "weight_bits": _WEIGHT_BITS,
+                "margin": _MARGIN,
+            },
+        }
+
+    def _span(self, parts: int) -> int:
+        """A pattern is seen only after its delays, so the spans reach past the end."""
+        return -(-(self.ticks + max(self.delays.values()) // 2) // parts)
+
+    @cached_property
+    def _encoder(self) -> dict[str, Any]:
+        """Thresholds at the quantiles of what the encoder itself measures."""
+        survey, lags = self.survey, [lag for lag in _LAGS if 2 * lag <= self.ticks]
+        used, columns = sorted(survey.ranking[: self.channels]), survey.columns
+        encoder: dict[str, Any] = {"type": "levels"}
+        if len(used) < len(columns):
+            encoder["columns"] = len(columns) if columns == numbered(len(columns)) else columns
+        encoder |= {"bits": _BITS, "every": self.every, "smoothing": self.smoothing, "lags": lags}
+        channels = [{"column": columns[c], "range": survey.ranges[c]} for c in used]
+
+        probes = [
+            channel | {"levels": [sum(survey.ranges[c]) / 2], "slopes": [[0.0]] * len(lags)}
+            for c, channel in zip(used, channels, strict=True)
+        ]
+        table = LevelsSpec.model_validate(encoder | {"channels": probes})
+        model, seen = LevelsModel(Stage(table)), []
+        for series in survey.series:
+            measured, _, tick = model.measure(words_of(table, series))
+            seen.append(measured[:, tick != 0][:, : 4 * _TICKS[0]].astype(np.int32))
+        measures = np.hstack(seen).reshape(len(used), 1 + len(lags), -1)
+
+        count = _LEVELS if lags else _TABLE_LEVELS
+        for c, channel, (values, *changes) in zip(used, channels, measures, strict=True):
+            low, high = survey.ranges[c]
+            step = (high - low) / table.top
+            channel["levels"] = (
+                _thresholds(values, count, low, step) or probes[used.index(c)]["levels"]
+            )
+            if lags:
+                channel["slopes"] = [_thresholds(change, _SLOPES, 0, step) for change in changes]
+        return encoder | {"channels": channels}
+
+
+def _thresholds(codes: NDArray[Any], count: int, low: float, step: float) -> list[float]:
+    """Near the quantiles of `codes`, each midway between two that occur, in the data's units."""
+    distinct = np.unique(codes)
+    if len(distinct) < 2:
+        return []
+    quantiles = np.quantile(codes, np.arange(1, count + 1) / (count + 1), method="nearest")
+    places = np.searchsorted(distinct, quantiles)
+    # A value that fills several quantiles, such as a resting sensor's, is cut off on both sides.
+    repeats = np.r_[False, places[1:] == places[:-1]]
+    above = np.unique((places + repeats).clip(1, len(distinct) - 1))
+    middles = (distinct[above - 1] + distinct[above] + 1) // 2 - 0.5
+    digits = 1 + math.floor(-math.log10(step))
+    return [round(low + middle * step, digits) + 0.0 for middle in middles.tolist()]
