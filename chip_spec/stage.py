@@ -45,6 +45,8 @@ class Feed:
     """Each output's address, where a result is a packet of those that are active."""
     symbolic: bool = False
     """Its result is one `symbol` a tick, an index into `names`, and no pulses."""
+    surprise_max: int = 0
+    """The highest surprise that an automaton reports."""
     parts: int = 1
     """The parts of an example that an encoder, anywhere before, tells apart."""
     levels: tuple[int, ...] | None = None

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
@@ -68,10 +68,21 @@ def _continues(path: Path, spec: Spec, origin: PathLike | None) -> bool:
 
 
 def save_state(
-    path: PathLike, spec: Spec, state: State, *, force: bool = False, origin: PathLike | None = None
+    path: PathLike,
+    spec: Spec,
+    state: State,
+    *,
+    force: bool = False,
+    origin: PathLike | None = None,
+    templates: Sequence[str] = (),
 ) -> None:
-    """Write `state` atomically, with enough of `spec` to refuse the file elsewhere."""
+    """Write `state` atomically, with enough of `spec` to refuse the file elsewhere.
+
+    `templates` are those of a raw log, which say what each symbol stands for.
+    """
     header = {"format": FORMAT_VERSION, "spec": spec.memory_key()}
+    if templates:
+        header["templates"] = list(templates)
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         # ZipInfo's fixed date makes equal states equal files.
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
@@ -112,6 +123,24 @@ def load_state(path: PathLike, spec: Spec) -> State:
     return state
 
 
+def load_templates(path: PathLike) -> list[str]:
+    """The templates in a file that `load_state` has accepted."""
+    with reading(path), zipfile.ZipFile(path) as archive:
+        templates = _read_header(archive).get("templates", [])
+    if not (isinstance(templates, list) and all(isinstance(text, str) for text in templates)):
+        raise InputError(f"{path}: its templates are damaged")
+    return templates
+
+
+def named_as_saved(path: PathLike, spec: Spec) -> Spec:
+    """`spec` with the classes that a classifier had gained when `path` was saved."""
+    if not spec.classifier:
+        return spec
+    with reading(path), zipfile.ZipFile(path) as archive:
+        saved = _read_header(archive)["spec"]["classifier"]["classes"]
+    return spec.replace(classifier=spec.classifier.with_classes(map(str, saved)))
+
+
 def _read_header(archive: zipfile.ZipFile) -> dict[str, Any]:
     with archive.open(_HEADER) as member:
         header: dict[str, Any] = json.loads(member.read(_HEADER_LIMIT_BYTES))
@@ -132,6 +161,11 @@ def _check_spec(header: dict[str, Any], spec: Spec) -> Rewiring | None:
     if header["format"] == 1 and spec.network and saved != wanted:
         rewiring = Rewiring(saved["network"], spec.network)
         saved["network"]["neurons"] = rewiring.neurons()
+    if spec.classifier:  # Spare classes get their names later, in the file or in the spec.
+        lists = saved["classifier"], wanted["classifier"]
+        named = min(len(key["classes"]) for key in lists)
+        for key in lists:
+            key["classes"] = key["classes"][:named]
     for difference in _differences(saved, wanted, ""):
         raise InputError(f"saved from another spec: {difference}")
     return rewiring

@@ -12,7 +12,7 @@ from neurochip.chip_spec.loading import load
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.trial import Measure
 from neurochip.golden_model.chain import model_of
-from neurochip.golden_model.state_file import save_state, state_of
+from neurochip.golden_model.state_file import load_templates, save_state, state_of
 from neurochip.sim.stimulus import Script
 
 
@@ -37,6 +37,8 @@ class Chip:
         self.spec, self.engine = spec, engine
         self.origin: PathLike | None = None
         """The state file that it was opened from."""
+        self.templates: list[str] = []
+        """The raw log line that each symbol stands for. The host keeps these."""
 
     @staticmethod
     def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
@@ -56,7 +58,10 @@ class Chip:
 
         Without `force`, only a state of this chip is overwritten.
         """
-        save_state(path, self.spec, self.engine.state(), force=force, origin=self.origin)
+        state = self.engine.state()
+        save_state(
+            path, self.spec, state, force=force, origin=self.origin, templates=self.templates
+        )
 
     def reset(self) -> None:
         """Return histories and the random generator to their start; keep what was learned."""
@@ -65,6 +70,7 @@ class Chip:
     def forget(self) -> None:
         """Erase what was learned."""
         self.engine.forget()
+        self.templates = []
 
     def close(self) -> None:
         """Release the serial port, if there is one."""
@@ -98,6 +104,7 @@ def open(
         chip.engine.restore(saved)
     if isinstance(state, str | os.PathLike):
         chip.origin = os.path.realpath(state)
+        chip.templates = load_templates(state)
     return chip
 
 

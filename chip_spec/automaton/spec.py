@@ -1,13 +1,16 @@
 """The `[automaton]` table, and the sizes that follow from it."""
 
 import hashlib
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
 from neurochip.chip_spec.automaton.alphabet import Alphabet, check_alphabet, sample_alphabet
+from neurochip.chip_spec.automaton.log import LogSpec
 from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Feed, Kind, StageSpec
@@ -19,6 +22,7 @@ MAX_WEIGHT = 65_535
 MAX_WEIGHTS = 1 << 31
 _WHOLE_ROW_SYMBOLS = 64
 _DEFAULT_LANES = 32
+_ROOM_FOR_TEMPLATES = "must be a number for raw lines: room for that many templates, such as 63"
 
 
 class Tap(Section):
@@ -60,11 +64,12 @@ class AutomatonSpec(StageSpec):
         tally="neurochip.kinds.automaton.tally:count",
         chip="neurochip.kinds.automaton.chip:AutomatonChip",
     )
-    wiring_only: ClassVar[set[str]] = {"normalize", "false_alarms", "ram", "lanes"}
+    wiring_only: ClassVar[set[str]] = {"normalize", "false_alarms", "ram", "lanes", "log"}
     from_files: ClassVar[tuple[str, ...]] = ("alphabet",)
 
     normalize: StrictBool = False
     boundaries: StrictBool = False
+    log: LogSpec = LogSpec()
     alphabet: Alphabet
     delays: Annotated[int, whole(1, MAX_TAPS)] | None = None
     taps: Annotated[tuple[Tap, ...], Field(max_length=MAX_TAPS)] = ()
@@ -80,12 +85,27 @@ class AutomatonSpec(StageSpec):
 
     @classmethod
     def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
-        return {"alphabet": list(feed.names)} | table
+        return {"alphabet": _alphabet_of(feed)} | table
+
+    @classmethod
+    def after(cls, kind: str) -> Any:
+        return ListenerSpec if kind == "network" else cls
 
     def check_feed(self, feed: Feed) -> None:
-        if self.symbol_names != feed.names:
+        if self.alphabet != _alphabet_of(feed):
             problem = "must be the outputs of the stage before, in their order; leave it out"
             raise refuse("automaton.alphabet", None, problem)
+        if self.log != LogSpec():
+            raise refuse("automaton.log", None, "needs an automaton that is the first stage")
+        if isinstance(self, ListenerSpec):
+            return
+        if not feed.symbolic:
+            raise refuse("automaton", None, "needs a [network] to make symbols of this encoder")
+        if self.boundaries:
+            raise refuse("automaton.boundaries", True, "an encoder's stream has no end mark")
+
+    def gives(self) -> Feed:
+        return Feed(self.symbol_names, surprise_max=self.surprise_max)
 
     @field_validator("alphabet", mode="before")
     @classmethod
@@ -94,7 +114,8 @@ class AutomatonSpec(StageSpec):
             case {"tokens": str(name)} | {"characters": str(name)} if len(value) == 1:
                 path = Path((info.context or {}).get("folder", ".")) / name
                 try:
-                    found = sample_alphabet(path, tokens="tokens" in value)
+                    found = _events(path, info.data) if "tokens" in value else None
+                    found = found or sample_alphabet(path, tokens="tokens" in value)
                 except InputError as error:
                     raise ValueError(str(error)) from None
                 value = found if "tokens" in value else _characters(found, info.data)
@@ -106,6 +127,10 @@ class AutomatonSpec(StageSpec):
             raise refuse("delays", self.delays, "give either delays, as in delays = 8, or taps")
         if self.normalize and not (isinstance(self.alphabet, str) and " " in self.alphabet):
             raise refuse("normalize", True, "needs an alphabet of characters that has a space")
+        if self.log.raw and not isinstance(self.alphabet, int):
+            raise refuse("alphabet", None, _ROOM_FOR_TEMPLATES)
+        if self.is_text and self.log != LogSpec():
+            raise refuse("log", None, "needs an alphabet of events, not of characters")
         if self.reward > self.weight_max:
             raise refuse("reward", self.reward, f"must be from 1 to weight_max, {self.weight_max}")
         if self.rule != "error" and self.margin != 1:
@@ -202,6 +227,41 @@ class AutomatonSpec(StageSpec):
     def slices(self) -> int:
         """The clocks that the hardware takes to read a row."""
         return -(-self.columns // self.lane_count)
+
+
+class ListenerSpec(AutomatonSpec):
+    """An automaton that follows a network, whose outputs are its alphabet."""
+
+    kind: ClassVar[Kind] = replace(
+        AutomatonSpec.kind,
+        follows=("network",),
+        plan="neurochip.chip_spec.automaton.onsets:ListenerPlan",
+        reference="neurochip.golden_model.automaton.onsets_reference:ListenerReference",
+        model="neurochip.golden_model.automaton.onsets:ListenerModel",
+        core="neurochip.rtl.automaton.listener:ListenerCore",
+        claims="neurochip.rtl.automaton.claims:watch_listener",
+        stimulus="neurochip.sim.stimulus.listener",
+        tally="neurochip.kinds.automaton.tally:count_listener",
+        chip="neurochip.kinds.automaton.listener:ListenerChip",
+    )
+
+    held: Literal["once", "each"] = "once"
+
+
+def _alphabet_of(feed: Feed) -> Alphabet:
+    if feed.names == tuple(map(str, range(len(feed.names)))):
+        return len(feed.names)
+    return tuple("_".join(name.split()) for name in feed.names)
+
+
+def _events(path: Path, settings: dict[str, Any]) -> list[str] | None:
+    """Those of a sample that is a CSV log. Like a kind's parts, the reader is found by name."""
+    if (log := settings.get("log", LogSpec())).raw:
+        raise InputError(_ROOM_FOR_TEMPLATES)
+    if not path.is_file():
+        return None
+    events = resolve_name("neurochip.formats.logs:event_names")(path, log)
+    return events and sorted(events, key=lambda event: (len(event), event))
 
 
 def _characters(found: list[str], settings: dict[str, Any]) -> str:

@@ -51,7 +51,7 @@ class AutomatonModel:
         flags = [np.ascontiguousarray(words[name], bool) for name in ("start", "replay", "learn")]
         if symbols.ndim != 1 or any(flag.shape != symbols.shape for flag in flags):
             raise InputError("symbol, start, replay and learn must be lists of one length")
-        _check_range("symbol", symbols, 0, 2**self.automaton.symbol_bits - 1)
+        check_range("symbol", symbols, 0, 2**self.automaton.symbol_bits - 1)
         columns = np.empty((len(fast.RESULTS), len(symbols)), np.int32)
         fast.run(
             (np.ascontiguousarray(symbols, np.int32), flags[0], flags[1], flags[2]),
@@ -101,7 +101,7 @@ class AutomatonModel:
             "age_row": (0, max(automaton.tap_rows) - 1 if automaton.age_every else 0),
         }
         for name, (low, high) in limits.items():
-            _check_range(name, state[name], low, high)
+            check_range(name, state[name], low, high)
         self.weights[:] = state["weights"]
         self.history[:] = state["history"]
         self.threshold = int(state["threshold"][0])
@@ -109,7 +109,7 @@ class AutomatonModel:
             self._counters[place] = state[name][0]
 
 
-def _check_range(name: str, values: NDArray[Any], low: int, high: int) -> None:
+def check_range(name: str, values: NDArray[Any], low: int, high: int) -> None:
     if values.size and not low <= values.min() <= values.max() <= high:
         raise InputError(f"{name} holds a value out of range; it runs from {low} to {high}")
 

@@ -1,6 +1,7 @@
 """The automaton's commands: `recall`, `predict` and `detect`."""
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from neurochip.kinds.automaton.detection import Calibration
 
 log = logging.getLogger(__name__)
-file_argument = click.argument("file", type=FILE)
+file_argument = click.argument("file", type=click.Path(path_type=Path))
 
 
 def _chip_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -29,9 +30,37 @@ def _chip_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _open(spec_path: Path, state: Path | None, engine: str, port: str | None) -> "AutomatonChip":
+def log_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command `session`, `event` and `pattern`."""
+    for option in (
+        click.option("--pattern", metavar="REGEX", help="Finds the session in a log's line."),
+        click.option("--event", metavar="COLUMN", help="A CSV log's column of events."),
+        click.option("--session", metavar="COLUMN", help="A CSV log's column of sessions."),
+    ):
+        command = option(command)
+    return command
+
+
+def apply_log_options(chip: Any, given: dict[str, str | None]) -> None:
+    if any(value is not None for value in given.values()):
+        from neurochip.formats.logs import with_options
+
+        if (
+            not chip.spec.automaton
+            or chip.spec.automaton.is_text
+            or chip.spec.stages[0].name != "automaton"
+        ):
+            raise InputError("--session, --event and --pattern need an [automaton] of tokens")
+        chip.log = with_options(chip.log, **given)
+
+
+def _open(
+    spec_path: Path, state: Path | None, engine: str, port: str | None, **reading: str | None
+) -> "AutomatonChip":
     spec = load_spec(spec_path, "automaton", "alarm")
-    return neurochip.open(spec, engine, state=state, port=port)
+    chip = neurochip.open(spec, engine, state=state, port=port)
+    apply_log_options(chip, reading)
+    return chip
 
 
 def _need_memory(where: dict[str, Any]) -> None:
@@ -53,17 +82,20 @@ def _finish(
 
 @click.command()
 @_chip_options
-@click.option("--cue", default="", help="The text, or tokens, to go on from.")
+@click.option("--cue", default="", help="The text, tokens or recording to go on from.")
 @click.option("--length", type=click.IntRange(0), default=200, help="How many symbols to replay.")
 def recall(cue: str, length: int, save: Path | None, as_json: bool, **where: Any) -> None:
     """Replay what follows a cue."""
     _need_memory(where)
     with _open(**where) as chip:
+        given: Any = cue
         try:
             chip.codec.encode(cue)
         except InputError as error:
-            raise InputError(f"--cue, {error}") from None
-        text = chip.recall(cue, length)
+            if not (chip.spec.network and os.path.isfile(cue)):  # noqa: PTH113
+                raise InputError(f"--cue, {error}") from None
+            given = Path(cue)
+        text = chip.recall(given, length)
         if save:
             chip.save(save)
     symbols = list(text) if chip.automaton.is_text else text.split()
@@ -73,6 +105,7 @@ def recall(cue: str, length: int, save: Path | None, as_json: bool, **where: Any
 @click.command()
 @_chip_options
 @file_argument
+@log_options
 @click.option("--learn/--no-learn", "learning", default=True, help="Learn each symbol afterwards.")
 def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **where: Any) -> None:
     """Predict each symbol, then learn it."""
@@ -87,6 +120,7 @@ def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **wher
 @click.command()
 @_chip_options
 @file_argument
+@log_options
 @click.option("--threshold", type=int, help="The surprise that alarms.  [default: the state's]")
 @click.option(
     "--normal", type=FILE, help="Set the threshold from these normal sequences, not learned ones."

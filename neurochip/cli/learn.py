@@ -7,6 +7,7 @@ import click
 
 import neurochip
 from neurochip.cli import options
+from neurochip.cli.automaton import apply_log_options, log_options
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 @options.engine_option
 @options.port_option
 @options.json_option
+@log_options
 @click.option(
     "--passes",
     type=click.IntRange(1),
@@ -33,9 +35,11 @@ def learn(
     port: str | None,
     as_json: bool,
     passes: int | None,
+    **reading: str | None,
 ) -> None:
     """Learn a text, a log, a recording, a stream or labelled examples."""
     with neurochip.open(options.load_spec(spec_path), engine, state=state, port=port) as chip:
+        apply_log_options(chip, reading)
         taught = chip.teach(file, passes)
         if save:
             chip.save(save)

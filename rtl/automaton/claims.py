@@ -8,6 +8,8 @@ from amaranth import Cat, Const, Mux, Signal, Value
 
 from neurochip.chip_spec.words import levels
 from neurochip.rtl.automaton import AutomatonCore
+from neurochip.rtl.automaton.listener import ListenerCore
+from neurochip.rtl.core import completes
 from neurochip.rtl.formal.monitor import Monitor, case, implies
 from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import watch_streams
@@ -18,9 +20,50 @@ _FOUND_AFTER = 3  # Clocks from taking a word until its first slice is in `found
 
 
 def watch(monitor: Monitor, core: AutomatonCore) -> None:
-    automaton = core.plan.automaton
     rows = [watch_row(monitor, ram) for ram in core.weights.rams]
     monitor.drive(core)
+    _claim_memory(monitor, core, rows)
+    watch_streams(monitor, core, None, *RANKING)
+
+
+def watch_listener(monitor: Monitor, core: ListenerCore) -> None:
+    rows = [watch_row(monitor, ram) for ram in core.memory.weights.rams]
+    monitor.drive(core)
+    monitor.inside = monitor.inside.part("memory")
+    _claim_memory(monitor, core.memory, rows)
+    _claim_onsets(monitor, core)
+    watch_streams(monitor, core, None, *RANKING)
+
+
+def _claim_onsets(monitor: Monitor, core: ListenerCore) -> None:
+    onsets, memory, word = core.onsets, core.memory, core.i.payload
+    offered = monitor.trail(onsets.o.valid, memory.plan.latency_cycles, reset=True)[-1]
+    in_step = (memory.o.valid == offered) & implies(offered, core.o.valid)
+    holds = implies(onsets.o.valid, memory.i.ready) & in_step
+    name = "each symbol reaches the automaton, and its result is that of its tick"
+    monitor.claim(name, holds, offered & core.o.payload.heard, "a spike is heard", *RANKING)
+    if core.plan.addresses:
+        return
+
+    # The solver picks an output. The monitor follows its spikes by itself.
+    output = monitor.any_constant(core.plan.automaton.symbol_bits, usual=0)
+    monitor.assume(output < core.plan.automaton.symbols)
+    tick = core.i.valid & core.i.ready & completes(core.plan.word, word)
+    spike, sounding = word.spikes.as_value().bit_select(output, 1), Signal()
+    if core.plan.automaton.held == "once":
+        with monitor.m.If(tick):
+            monitor.m.d.sync += sounding.eq(spike)
+    began = monitor.trail(tick & spike & ~sounding & ~word.direct & ~word.replay, 1, reset=True)
+    symbol = onsets.o.payload.symbol
+    holds = implies(began, onsets.heard & (symbol <= output))
+    holds &= implies(onsets.heard & (symbol == output), began)
+    holds &= sounding == onsets.kept[0].bit_select(output, 1)
+    name = "the symbol is the first output whose spike begins"
+    monitor.claim(name, holds, began, "a spike begins", *RANKING)
+
+
+def _claim_memory(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> None:
+    automaton = core.plan.automaton
     any_row_is_legal = automaton.weight_max + 1 == 1 << automaton.weight_bits
     if not any_row_is_legal:
         # The rows that are not watched are legal too, as the first claim is about any row.
@@ -38,7 +81,6 @@ def watch(monitor: Monitor, core: AutomatonCore) -> None:
     monitor.lemma(Mux(passing, step.slice < automaton.slices, step.slice == 0))
     _claim_weights(monitor, core, rows)
     _claim_prediction(monitor, core, ["tap*_answer"] if any_row_is_legal else [])
-    watch_streams(monitor, core, None, *RANKING)
 
 
 def _legal(core: AutomatonCore, entry: Value) -> Value:

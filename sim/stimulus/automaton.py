@@ -33,9 +33,9 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     ends = [ticks * share // 20 for share in (0, 2, 3, 7, 9, 18, 20)]
     for part, (start, end) in enumerate(pairwise(ends)):
         if part % 2 == 0:
-            scenes = _scenes(automaton, rng)
+            scenes = scenes_of(automaton, rng)
         for first in range(start, end, _BATCH):
-            words = _take(scenes, min(_BATCH, end - first))
+            words = take(scenes, min(_BATCH, end - first))
             covered.update(_coverage(words, (yield words)))
         weights = (yield Control.STATE)["automaton"]["weights"]
         covered["weights raised"] = max(covered["weights raised"], int(np.count_nonzero(weights)))
@@ -47,7 +47,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
         yield from encore(
             spec,
             2 * ticks,
-            lambda *_: ({}, _take(scenes, _ENCORE_TICKS + 4 * automaton.reach)),
+            lambda *_: ({}, take(scenes, _ENCORE_TICKS + 4 * automaton.reach)),
             lambda words, results: covered.update(_coverage(words, results)),
         )
     return dict(covered)
@@ -57,7 +57,7 @@ def milestones(automaton: AutomatonSpec, state: StageState) -> Milestones:
     return {"learning": (["any weight"], np.array([state["weights"].any()]))}
 
 
-def _take(scenes: Iterator[Scene], count: int) -> Words:
+def take(scenes: Iterator[Scene], count: int) -> Words:
     parts, have = [], 0
     while have < count:
         parts.append(next(scenes))
@@ -83,7 +83,7 @@ def _coverage(words: Words, results: Words) -> dict[str, int]:
     return {name: int(np.count_nonzero(marked)) for name, marked in ticks.items()}
 
 
-def _scenes(automaton: AutomatonSpec, rng: np.random.Generator) -> Iterator[Scene]:
+def scenes_of(automaton: AutomatonSpec, rng: np.random.Generator) -> Iterator[Scene]:
     """Phrases that come again, whole, damaged or as cues, between runs of one symbol and noise."""
     reach, columns = automaton.reach, automaton.columns
     phrases: list[NDArray[np.int64]] = []

@@ -69,7 +69,11 @@ class Automaton(Template):
                 for earlier, k in product(self.over, range(1, m + 1))
             ]
             synapses = [*links, *ramp, *free, *[synapse(symbol)] * m]
-            yield _UNCLEARED | {"name": f"{self.name}.{symbol}", "synapses": synapses, "need": 2 * m}
+            yield _UNCLEARED | {
+                "name": f"{self.name}.{symbol}",
+                "synapses": synapses,
+                "need": 2 * m,
+            }
 
     def _link(self, earlier: str, later: str, k: int) -> str:
         return f"{self.name}.{earlier}.{later}.{k}"

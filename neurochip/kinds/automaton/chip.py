@@ -52,6 +52,10 @@ class AutomatonChip(Chip):
         super().__init__(spec, engine)
         self.automaton = spec.table(AutomatonSpec)
         self.codec = Codec(self.automaton)
+        self.alone, self.memory = spec, engine
+        """The spec and the engine that take symbols."""
+        self.log = self.automaton.log
+        """How files are read."""
         self._start_due = self._ended = False
 
     def learn(self, symbols: Symbols, *, resume: bool = False, end: bool = True) -> Scores:
@@ -85,9 +89,9 @@ class AutomatonChip(Chip):
 
     def scores(self, cue: Symbols) -> NDArray[np.int32]:
         """The score of every symbol, and of the end mark, after `cue`. The chip does not move."""
-        twin = model_of(self.spec, self.engine.state())
+        twin = model_of(self.alone, self.engine.state())
         twin.reset()
-        AutomatonChip(self.spec, twin).score(cue)
+        AutomatonChip(self.alone, twin).score(cue)
         return np.asarray(twin.stages["automaton"].scores())
 
     def probabilities(self, cue: Symbols) -> NDArray[np.float64]:
@@ -102,7 +106,9 @@ class AutomatonChip(Chip):
         With `check`, a rate out of reach then raises `CheckFailed`.
         """
         self._start_due = self._ended = False
-        lesson = training.teach(self.spec, self.engine, self.corpus(source), passes)
+        corpus = self.corpus(source, mine=True)
+        lesson = training.teach(self.alone, self.memory, corpus, passes)
+        self.templates = corpus.templates
         if lesson.calibration:
             self.threshold = lesson.calibration.threshold
             if check and lesson.calibration.failure:
@@ -118,12 +124,22 @@ class AutomatonChip(Chip):
     def predict_all(self, source: Source, *, learn: bool = True) -> Accuracy:
         """Predict each symbol of every sequence, then learn it."""
         self._start_due = self._ended = False
-        corpus = self.corpus(source, once=True)
-        return training.predict(self.automaton, self.engine, corpus, learn)
+        corpus = self.corpus(source, once=True, mine=True)
+        accuracy = training.predict(self.automaton, self.memory, corpus, learn)
+        if learn:
+            self.templates = corpus.templates
+        return accuracy
 
     def detect(self, source: Source) -> list[Verdict]:
         """A verdict on each line. A symbol outside the alphabet is an anomaly."""
-        return self._detect(self.corpus(source, allow_unseen=True, once=True))
+        corpus = self.corpus(source, allow_unseen=True, once=True)
+        verdicts = self._detect(corpus)
+        for verdict in verdicts:
+            verdict.session, verdict.event_line = corpus.locate(verdict.line, verdict.position)
+            if self.log.raw:
+                verdict.expected = self._template(verdict.expected)
+                verdict.found = verdict.found if verdict.unseen else self._template(verdict.found)
+        return verdicts
 
     def calibrate(self, source: Source, false_alarms: float, *, check: bool = True) -> Calibration:
         """Set the threshold from normal sequences that the chip has not learned.
@@ -132,20 +148,29 @@ class AutomatonChip(Chip):
         """
         corpus = self.corpus(source, allow_unseen=True)
         peaks = np.array([verdict.surprise for verdict in self._detect(corpus)])
-        detection.refuse_learned(self.spec, corpus, peaks)
+        detection.refuse_learned(self.alone, corpus, peaks)
         calibration = detection.calibrate(self.automaton, peaks, false_alarms)
         self.threshold = calibration.threshold
         if check and calibration.failure:
             raise CheckFailed(calibration.failure)
         return calibration
 
-    def corpus(self, source: Source, *, allow_unseen: bool = False, once: bool = False) -> Corpus:
-        """The passages of `source`, as this chip reads it."""
-        return Corpus(self.automaton, source, allow_unseen=allow_unseen, once=once)
+    def corpus(self, source: Source, **options: bool) -> Corpus:
+        """The passages of `source`, as this chip reads it. The options are those of `Corpus`."""
+        self._check_takes_symbols()
+        return Corpus(self.automaton, source, log=self.log, templates=self.templates, **options)
+
+    def _check_takes_symbols(self) -> None:
+        if self.alone.encoder:
+            raise InputError(playback.TAKES_NUMBERS)
+
+    def _template(self, name: str | None) -> str | None:
+        number = self.codec.index.get(name or "", len(self.templates))
+        return self.templates[number] if number < len(self.templates) else name
 
     def _detect(self, corpus: Corpus) -> list[Verdict]:
         self._start_due = self._ended = False
-        return detection.detect(self.automaton, self.engine, corpus)
+        return detection.detect(self.automaton, self.memory, corpus)
 
     @property
     def threshold(self) -> int:
@@ -188,7 +213,8 @@ class AutomatonChip(Chip):
         start[:1] = self._start_due
         self._start_due &= not len(symbols)
         flags = {"replay": np.full(len(symbols), replay), "learn": np.full(len(symbols), learn)}
-        results = self.engine.process({"symbol": symbols, "start": start} | flags)
+        self._check_takes_symbols()
+        results = self.memory.process({"symbol": symbols, "start": start} | flags)
         # Engines differ in their integer types, and a narrow one would wrap in users' sums.
         return {
             name: np.asarray(values, bool if name == "alarm" else np.int32)

@@ -1,4 +1,4 @@
-"""Text and token files as sequences of symbols, read in bounded memory."""
+"""Text and token files as sequences of symbols, read in bounded memory; and logs as sessions."""
 
 import logging
 import os
@@ -6,8 +6,9 @@ import re
 import tempfile
 import unicodedata
 import weakref
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -16,11 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.automaton.alphabet import MAX_SYMBOLS
+from neurochip.chip_spec.automaton.log import LogSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.text import read_pieces
+from neurochip.formats import log_templates
+from neurochip.formats.logs import Events, looks_raw, read_log
 from neurochip.kinds.automaton.symbols import UNSEEN, Codec, Indices, Symbols
 
 log = logging.getLogger(__name__)
@@ -30,6 +34,11 @@ _BREAK, _GAP = -2, -3
 _SPACE = MAX_SYMBOLS + 1
 """Before assembly: a gap that stays even at an end of its sequence. A run of them is one space."""
 _KEPT_SYMBOLS = 1 << 21
+_PIECE_EVENTS = 1 << 17
+_RAW_HINT = (
+    "these look like raw log lines, but the spec reads a line as a sequence of tokens; "
+    "`neurochip design monitor FILE` writes a spec for them, or set raw = true in [automaton.log]"
+)
 _TOKEN_OR_LINE_END = re.compile(r"\S+|\n")
 
 Source = PathLike | Iterable[Symbols]
@@ -77,6 +86,9 @@ class Corpus:
     A symbol outside the alphabet is an error that names its line, and so is a text whose letters
     are mostly outside it, unless `allow_unseen`. A pipe is copied to a temporary file as it is
     read, unless the caller reads it only `once`.
+
+    A log is read as `log` says, by default the spec's. Its raw lines are matched to `templates`, to
+    which `mine` lets them add.
     """
 
     def __init__(
@@ -86,7 +98,12 @@ class Corpus:
         *,
         allow_unseen: bool = False,
         once: bool = False,
+        log: LogSpec | None = None,
+        templates: Sequence[str] = (),
+        mine: bool = False,
     ) -> None:
+        self._log, self.templates, self._mine = log or automaton.log, list(templates), mine
+        self._events: Events | None = None
         self._codec, self._allow_unseen, self._once = Codec(automaton), allow_unseen, once
         self._kept: list[Passage] | None = None
         self._copy: IO[bytes] | None = None
@@ -111,6 +128,10 @@ class Corpus:
             if passage.unseen and not self._allow_unseen:
                 place, name = next(iter(passage.unseen.items()))
                 line = passage.lines[place]
+                if self._events:
+                    line = self._events.lines[
+                        self._events.kind == self._events.kinds.index(name)
+                    ].min()
                 raise InputError(f"{self.name}, line {line}: {self._codec.refusal(name)}")
             count += len(passage.symbols)
             if count <= _KEPT_SYMBOLS:
@@ -150,15 +171,66 @@ class Corpus:
     def _file_pieces(self, path: Path) -> Iterator[_Piece]:
         codec, line = self._codec, 1
         index = codec.index | {"\n": _BREAK}
-        for text in self._texts(path):
+        texts: Events | Iterator[str] = self._events or self._texts(path)
+        if not (codec.automaton.is_text or isinstance(texts, Events)):
+            texts = read_log(self.name, texts, self._log, codec.index)
+        if isinstance(texts, Events):
+            self._events = texts
+            yield from self._log_pieces(texts)
+            return
+        for text in texts:
             if codec.automaton.is_text:
                 line_ends = _code_points(text) == ord("\n")
                 yield self._text_piece(text, line + np.cumsum(line_ends) - line_ends)
             else:
                 codes, unseen = codec.look_up(_TOKEN_OR_LINE_END.findall(text), index)
+                if unseen and line == 1 and looks_raw(text, codec.index):
+                    raise InputError(f"{self.name}: {_RAW_HINT}")
                 line_ends = codes == _BREAK
                 yield _Piece(codes, line + np.cumsum(line_ends) - line_ends, unseen)
             line += text.count("\n")
+
+    def _log_pieces(self, events: Events) -> Iterator[_Piece]:
+        """A session bears the number of its first line, and so gets one verdict."""
+        kinds, lines = events.kinds, events.lines
+        codes = self._template_codes(kinds) if self._log.raw else self._codec.look_up(kinds)[0]
+        if events.sessions:
+            lines = np.repeat(lines[events.starts], np.diff(events.starts, append=len(lines)))
+        for first in range(0, len(lines), _PIECE_EVENTS):
+            part = slice(first, first + _PIECE_EVENTS)
+            kind = events.kind[part]
+            unseen = [kinds[k] for k in kind[codes[kind] == UNSEEN].tolist()]
+            breaks = events.starts[(events.starts >= first) & (events.starts < part.stop)] - first
+            marked = np.insert(codes[kind], breaks, _BREAK)
+            yield _Piece(marked, np.insert(lines[part], breaks, 0), unseen)
+
+    def _template_codes(self, shapes: list[str]) -> Indices:
+        codes, room = log_templates.match(self.templates, shapes), self._codec.automaton.symbols
+        if self._mine and UNSEEN in codes:
+            new = (shape for shape, code in zip(shapes, codes, strict=True) if code == UNSEEN)
+            self.templates += log_templates.mine(new, self._log.similarity)
+            codes = log_templates.match(self.templates, shapes)
+        if len(self.templates) > room:
+            raise InputError(
+                f"{self.name}: that makes {len(self.templates):,} templates, but the alphabet has "
+                f"room for {room:,}; raise it, or lower similarity under [automaton.log]"
+            )
+        if shapes and not self.templates:
+            raise InputError(
+                f"{self.name}: raw lines need the --state that learned their templates"
+            )
+        return np.array(codes, np.int32)
+
+    def locate(self, line: int, position: int | None) -> tuple[str | None, int | None]:
+        """For a log: the session of a verdict's `line`, and the line of its event at `position`."""
+        if not (events := self._events):
+            return None, None
+        if not events.sessions:
+            return None, position and line
+        session = bisect_left(events.starts, line, key=events.lines.item)
+        first, end, *_ = *events.starts[session : session + 2], len(events.lines)
+        own = events.lines[first:end]
+        return events.sessions[session], position and int(own[min(position, len(own)) - 1])
 
     def _text_piece(self, text: str, lines: NDArray[np.int64]) -> _Piece:
         points, present = _code_points(text), set(text)

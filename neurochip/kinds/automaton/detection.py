@@ -34,6 +34,14 @@ class Verdict:
     expected: str | None = None
     """The prediction, unless nothing was associated with the symbols before."""
     unseen: bool = False
+    session: str | None = None
+    """Of a log, where `line` is the session's first; or the name of a recording."""
+    event_line: int | None = None
+    """In a log, the line of the event at `position`."""
+    heard: list[str] | None = None
+    """A recording's symbols. The one at `position` came at this `tick`, or these `seconds`."""
+    tick: int | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,21 @@ from pathlib import Path
 import numpy as np
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.kinds.automaton.corpus import Corpus
 from neurochip.sim.stimulus import Script
 
+TAKES_NUMBERS = "this chip takes numbers, not symbols: end it with an [alarm], and use watch"
 _BATCH = 8192
 
 
 def play_file(path: Path, spec: Spec, ticks: int | None, *, learn: bool = True) -> Script:
     """Predict each symbol and then learn it, as `predict` does, for at most `ticks` words."""
+    if spec.encoder:
+        raise InputError(TAKES_NUMBERS)
     sent = correct = alarms = 0
-    for passage in Corpus(spec.table(AutomatonSpec), path, once=True):
+    for passage in Corpus(spec.table(AutomatonSpec), path, once=True, mine=True):
         words = passage.words(learn=learn)
         count = len(passage.symbols) if ticks is None else min(len(passage.symbols), ticks - sent)
         for first in range(0, count, _BATCH):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from neurochip.chip_spec.automaton.onsets import ListenerPlan
 from neurochip.chip_spec.automaton.plan import PICK_LANES, TABLE_BITS, AutomatonPlan
 from neurochip.chip_spec.words import levels
 from neurochip.flow.quick.memory import count_ram
@@ -105,3 +106,13 @@ def _count_sums(
                     tally.add("automaton.compressors", copies * luts)
             tally.add("automaton.sums", flip_flops=copies * clocks * sum(totals))
             sums = [[total] for total in totals]
+
+
+def count_listener(tally: Tally, plan: ListenerPlan) -> None:
+    count(tally, plan.memory)
+    outputs, symbol = plan.automaton.symbols, plan.automaton.symbol_bits
+    beside = (symbol + 2) * plan.memory.latency_cycles
+    luts = 2 * outputs + 2 * symbol + plan.memory.result.size + 12
+    tally.add("automaton.onsets", luts, plan.registers("onsets").bits + symbol + 6 + beside)
+    if plan.addresses:
+        tally.add("automaton.onsets", 1.5 * outputs, outputs)

@@ -89,11 +89,15 @@ def predict(
     return Accuracy(symbols, correct, sequences)
 
 
+def check_passes(passes: int) -> None:
+    if not 1 <= passes <= MAX_PASSES:
+        raise InputError(f"passes is {passes}; it must be from 1 to {MAX_PASSES:,}")
+
+
 def teach(spec: Spec, engine: Engine, passages: Iterable[Passage], passes: int) -> Lesson:
     """Learn the passages until they replay, at most `passes` times."""
     automaton = spec.table(AutomatonSpec)
-    if not 1 <= passes <= MAX_PASSES:
-        raise InputError(f"passes is {passes}; it must be from 1 to {MAX_PASSES:,}")
+    check_passes(passes)
     # Reading everything first means that a bad symbol leaves the memory as it was.
     sequences = sum(int(np.count_nonzero(passage.positions == 0)) for passage in passages)
     calibrating = automaton.false_alarms and sequences >= LEAST_FOR_CALIBRATION

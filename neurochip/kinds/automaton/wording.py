@@ -38,15 +38,24 @@ def _replay_warning(lesson: Lesson, rule: str) -> str:
 
 
 def describe_verdict(verdict: Verdict) -> str:
+    subject, place = f"line {verdict.line}", ""
+    if verdict.heard is not None:
+        subject = f"{verdict.session!r:.200}"
+        if verdict.tick is not None:
+            seconds = verdict.seconds
+            place = f" (tick {verdict.tick:,})" if seconds is None else f" ({seconds:.2f} s)"
+    elif verdict.session is not None:
+        subject = f"session {verdict.session!r:.80} from {subject}"
+        place = f" (line {verdict.event_line})"
     if not verdict.anomalous:
-        return f"line {verdict.line}: normal (surprise {verdict.surprise})"
+        return f"{subject}: normal (surprise {verdict.surprise})"
     expected = "in an unfamiliar context"
     if verdict.expected is not None:
         expected = f"expected {verdict.expected!r}"
     cause = "not in the alphabet" if verdict.unseen else f"surprise {verdict.surprise}"
     return (
-        f"line {verdict.line}: ANOMALOUS at symbol {verdict.position}: "
-        f"found {verdict.found!r:.60}, {expected} ({cause})"
+        f"{subject}: ANOMALOUS at symbol {verdict.position}{place}: "
+        f"found {verdict.found!r:.120}, {expected} ({cause})"
     )
 
 
