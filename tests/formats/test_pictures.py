@@ -17,7 +17,7 @@ def read(source, colour=False):
 @pytest.mark.parametrize(
     ("name", "image"),
     [
-        *((f"grey.{suffix}", Image.fromarray(GREY)) for suffix in "png bmp gif pgm tif".split()),
+        *((f"grey.{s}", Image.fromarray(GREY)) for s in ("png", "bmp", "gif", "pgm", "tif")),
         ("rgb.png", Image.fromarray(RGB)),
         ("rgba.png", Image.fromarray(RGB).convert("RGBA")),
         ("palette.png", Image.fromarray(GREY).convert("P")),

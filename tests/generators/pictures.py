@@ -1,4 +1,4 @@
-"""Seeded encoders for pictures, and small sets of drawn shapes."""
+"""Seeded encoders for pictures, and small sets of drawn digits."""
 
 from functools import partial
 
@@ -7,6 +7,20 @@ from PIL import Image, ImageDraw
 
 import neurochip
 from tests.generators.choices import pick_with
+
+# The pen's way through each digit, as the column (0 to 4) and row (0 to 8) of each corner.
+STROKES = (
+    "20 01 04 07 28 47 44 41 20",
+    "12 20 28",
+    "02 10 30 42 34 08 48",
+    "01 20 41 33 14 35 47 28 07",
+    "38 30 05 45",
+    "40 00 03 33 45 47 28 07",
+    "30 12 05 07 28 47 45 24 05",
+    "00 40 24 18",
+    "20 01 13 35 47 28 07 15 33 41 20",
+    "43 24 03 01 20 41 43 36 18",
+)
 
 
 def random_pixels(rng):
@@ -25,22 +39,17 @@ def random_pixels(rng):
     return neurochip.parse({"name": "sample", "encoder": table})
 
 
-def shapes(count, seed, size=(20, 20), ink=255, paper=0):
-    """Rings, crosses and triangles at any place: (x, y). A colour for `ink` makes them RGB."""
-    rng, pictures = np.random.default_rng(seed), []
-    labels = np.arange(count) % 3
+def digits(count, seed, size=(16, 16), ink=255, paper=0):
+    """(x, y) by a shaky pen, at any slant. A colour for `ink` makes them RGB.
+
+    The example `digits` has `digits(400, 0)` to learn and `digits(100, 1)` to test.
+    """
+    rng, labels, pictures = np.random.default_rng(seed), np.arange(count) % 10, []
     for label in labels:
-        picture = Image.new("L" if isinstance(ink, int) else "RGB", size[::-1], paper)
-        draw, width = ImageDraw.Draw(picture), max(min(size) // 10, 1)
-        (top, left), (bottom, right) = (rng.uniform(*r, 2) * size for r in [(0, 0.3), (0.7, 0.95)])
-        if label == 0:
-            draw.ellipse([left, top, right, bottom], outline=ink, width=width)
-        elif label == 1:
-            draw.line([left, top, right, bottom], ink, width)
-            draw.line([left, bottom, right, top], ink, width)
-        else:
-            draw.line(
-                [left, bottom, (left + right) / 2, top, right, bottom, left, bottom], ink, width
-            )
-        pictures.append(np.asarray(picture))
+        corners = np.array([[int(x), int(y)] for x, y in STROKES[label].split()]) - (2, 4)
+        shape = np.diag([6.5, 5.2]) + rng.normal(0, 0.6, (2, 2))
+        path = (corners + rng.normal(0, 0.25, corners.shape)) @ shape + rng.normal(32, 2, 2)
+        picture = Image.new("L" if isinstance(ink, int) else "RGB", (64, 64), paper)
+        ImageDraw.Draw(picture).line(path.ravel().tolist(), ink, int(rng.integers(4, 9)), "curve")
+        pictures.append(np.asarray(picture.resize(size[::-1], Image.Resampling.BOX)))
     return np.stack(pictures), labels

@@ -4,7 +4,7 @@ from PIL import Image
 
 import neurochip
 from neurochip.flow.proof import prove
-from tests.generators.pictures import random_pixels, shapes
+from tests.generators.pictures import digits, random_pixels
 
 EVERYTHING = {"height": 5, "width": 6, "levels": [80, 170], "edge": 20, "tint": 40, "window": 3}
 
@@ -32,8 +32,8 @@ def test_every_claim_is_proved_by_induction():
 
 
 def test_a_picture_file_is_a_stimulus(cli, tmp_path):
-    Image.fromarray(shapes(1, 0)[0][0]).save(tmp_path / "ring.png")
+    Image.fromarray(digits(1, 0)[0][0]).save(tmp_path / "zero.png")
     spec = tmp_path / "chip.toml"
     spec.write_text('name = "eye"\n[encoder]\ntype = "pixels"\nheight = 9\nwidth = 7\nwindow = 3\n')
-    outcome = cli("cosim", spec, tmp_path / "ring.png", "--sim", "icarus", "--json")
+    outcome = cli("cosim", spec, tmp_path / "zero.png", "--sim", "icarus", "--json")
     assert (outcome.status, outcome.json["ticks"], outcome.json["mismatches"]) == (0, 63, 0)

@@ -1,0 +1,181 @@
+"""A classifier for pictures: innate neurons, wired at random within a window that slides.
+
+Three choices are settled in turn, by teaching a small chip some of a sample and testing it on the
+rest: the planes with the synapses that suit them, colour, and the window with its regions. The
+chip is then made as large as the device allows.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurochip.chip_spec.encoder.pixels.spec import MAX_WINDOW, PixelsSpec
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.loading import parse
+from neurochip.formats.examples import Examples
+from neurochip.golden_model.chain import model_of
+from neurochip.kinds.classifier.design import Tables, capacity_for, fits
+from neurochip.kinds.encoder.pixels.survey import Survey
+from neurochip.toolchain.devices import device_named
+
+_WINDOW_SHARE = 2 / 7
+_NEURONS, _NEURONS_A_BLOCK, _NEURONS_STEP = 1440, 13, 16
+_FEW_NEURONS = 112
+"""With fewer than these, it is better to give up regions."""
+_WEIGHT_ROWS, _MOST_SLICES, _MOST_LANES = 2048, 16, 160
+"""A picture takes a clock for each row of weights, and this many rows fill whole RAM blocks."""
+_TRIAL_NEURONS, _TRIAL_LESSONS, _FOLDS, _ONE_FOLD_FROM = 256, 3200, 3, 900
+_DOUBT = 1.5
+"""How many standard errors better than the plainest choice another must be."""
+
+_COMMENTS = {
+    "encoder": "A pixel a clock, row after row. The host converts other sizes.",
+    "encoder.levels": "A plane of pulses where the brightness is over each.",
+    "encoder.edge": "Planes where it differs from a neighbour's by more.",
+    "encoder.tint": "Planes where red or blue differs from green by more.",
+    "encoder.window": "The rows and columns that a neuron sees.",
+    "encoder.regions": "The classifier tells these apart: down, across.",
+    "network": "Each pattern is a random choice of pulses that are there and that are not.",
+    "classifier.lanes": "Weights read in a clock: fewer take less logic and more time.",
+}
+
+
+def design(examples: Examples, device: str, seed: int) -> Tables:
+    survey = Survey.of(examples, seed)
+    choice = _best(list(_starts(survey, examples.classes, seed)))
+    if survey.colour is not None:
+        choice = _best([choice, replace(choice, planes=choice.planes | {"tint": survey.tint})])
+    choice = _best([choice, replace(choice, regions=2), replace(choice, scale=0.6)])
+
+    part = device_named(device)
+    most = min(_NEURONS, _NEURONS_A_BLOCK * part.ram_blocks)
+    sizes = range(most - most % _NEURONS_STEP, 0, -_NEURONS_STEP)
+    for regions in range(choice.regions, 0, -1):
+        neurons = replace(choice, regions=regions).most_neurons(sizes, device)
+        if neurons >= (_FEW_NEURONS if regions > 2 else 1):
+            tables = replace(choice, regions=regions).tables(neurons, part.family != "ice40")
+            return tables | {"comments": _COMMENTS}
+    raise InputError(f"no chip for {len(examples.classes):,} classes fits the {device}")
+
+
+def _starts(survey: Survey, classes: tuple[str, ...], seed: int) -> Iterator["_Choice"]:
+    """Ink is rare and so are edges, which is why a neuron asks for few of either."""
+    one, three = {"levels": [survey.level]}, {"levels": survey.levels}
+    weak, strong = ({"levels": [], "edge": survey.edge(share)} for share in (0.4, 0.2))
+    of_ink = (4, 3) if survey.light else (3, 4)
+    for planes, (plain, inverted) in (
+        (one, of_ink),
+        (three, of_ink),
+        (three, (2, 2)),
+        (weak | one, (3, 4)),
+        (weak | three, (3, 2)),
+        (strong | one, (3, 2)),
+        (strong, (2, 2)),
+        (strong, (2, 5)),
+    ):
+        yield _Choice(survey, classes, seed, planes, plain, inverted)
+
+
+def _best(choices: list["_Choice"]) -> "_Choice":
+    """The first, unless another is clearly better by a sign test."""
+    best = max(choices, key=lambda choice: choice.right.sum())
+    gains = best.right.astype(int) - choices[0].right
+    return best if gains.sum() > _DOUBT * math.sqrt(np.count_nonzero(gains)) else choices[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    survey: Survey
+    classes: tuple[str, ...]
+    seed: int
+    planes: dict[str, Any]
+    plain: int
+    inverted: int
+    regions: int = 4
+    """Along each side."""
+    scale: float = 1
+    """Of the window."""
+
+    def tables(self, neurons: int, lut_ram: bool = False) -> Tables:
+        sides = self.survey.grey.shape[1:]
+        window = [self._window(side) for side in sides]
+        regions = [min(self.regions, s - w + 1) for s, w in zip(sides, window, strict=True)]
+        if regions == [1, 1]:
+            regions = [1, 2]
+        encoder = {"type": "pixels", "height": sides[0], "width": sides[1]} | self.planes
+        encoder |= {"window": window, "regions": regions}
+        # No random pattern fits an even shade, so a few neurons only repeat a plane.
+        planes = [f"{plane}.0" for plane in PixelsSpec.model_validate(encoder).planes]
+        repeats = [
+            {"template": "grid", "name": "plane", "axes": [planes]},
+            {"name": "blank", "synapses": [{"from": planes[0], "invert": True}]},
+        ]
+        patterns = {
+            "template": "random",
+            "name": "pattern",
+            "size": neurons - len(planes) - 1,
+            "synapses": self.plain + self.inverted,
+            "inverted": self.inverted,
+            "max_delay": window[1] - 1,
+            "seed": self.seed,
+        }
+        rows = capacity_for(len(self.classes)) * math.prod(regions)
+        slices = min(max(_WEIGHT_ROWS // rows, 1), _MOST_SLICES)
+        lanes = min(-(-neurons // slices), _MOST_LANES)
+        return {
+            "encoder": encoder,
+            "network": {"defaults": {"train_at": 0}, "neurons": [patterns, *repeats]},
+            "classifier": {"classes": list(self.classes), "lanes": lanes}
+            | ({"feature_memory": "lut"} if lut_ram else {}),
+        }
+
+    def _window(self, side: int) -> int:
+        usual = max(side * _WINDOW_SHARE, 4)
+        return max(min(round(usual * self.scale), MAX_WINDOW, side // 2), 1)
+
+    def most_neurons(self, sizes: range, device: str) -> int:
+        """The first of the falling `sizes` that fits, or 0."""
+        lut_ram = device_named(device).family != "ice40"
+
+        def fitting(neurons: int) -> bool:
+            return fits(self.tables(neurons, lut_ram), device)
+
+        place = 0 if fitting(sizes[0]) else bisect_left(sizes, True, key=fitting)
+        return sizes[place] if place < len(sizes) else 0
+
+    @cached_property
+    def right(self) -> NDArray[np.bool_]:
+        """Whether a small chip names each picture that was held out. Few are held out in turn."""
+        tables = self.tables(_TRIAL_NEURONS)
+        tables["classifier"]["capacity"] = max(len(self.classes), 2)
+        model = model_of(parse({"name": "trial"} | tables))
+        pictures = self.survey.colour if "tint" in self.planes else self.survey.grey
+        labels, rng = self.survey.labels, np.random.default_rng(self.seed)
+        assert pictures is not None
+
+        def named(chosen: NDArray[np.intp], learn: bool) -> NDArray[Any]:
+            area = math.prod(pictures.shape[1:3])
+            words = {
+                "pixel": pictures[chosen].reshape(-1, *pictures.shape[3:]),
+                "end": np.tile(np.arange(area) == area - 1, len(chosen)),
+                "label": labels[chosen].astype(np.uint16).repeat(area),
+                "learn": np.full(area * len(chosen), learn),
+            }
+            return np.asarray(model.process(words)["predicted"][area - 1 :: area])
+
+        by_class, right = np.argsort(labels, kind="stable"), []
+        folds = 1 if len(labels) >= _ONE_FOLD_FROM else min(_FOLDS, len(labels))
+        for fold in range(folds):
+            held_out = by_class[fold::_FOLDS]
+            taught = np.setdiff1d(by_class, held_out)
+            model.forget()
+            for _ in range(min(max(_TRIAL_LESSONS // len(labels), 2), 6) if len(taught) else 0):
+                named(rng.permutation(taught), learn=True)
+            right.append(named(held_out, learn=False) == labels[held_out])
+        return np.concatenate(right)
