@@ -21,7 +21,7 @@ from neurochip.chip_spec.files import reading
 
 _BLOCK_BYTES = 1 << 20
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Of a zip member: it ends with two lengths that follow it.
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
@@ -104,5 +104,5 @@ def _undamaged(path: Path) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except _DAMAGE:
+    except DAMAGE:
         raise InputError(f"{path}: not an .npz file of arrays, or a damaged one") from None

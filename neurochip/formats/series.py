@@ -66,18 +66,21 @@ class Series:
 
         Rows of nothing but NaN at the end are padding, and are left out.
         """
-        held, given = 0, False
+        held, given = 0, np.zeros(self.channels, bool)
         for block in self._rows():
-            present = np.flatnonzero(~np.isnan(block).all(axis=1))
+            missing = np.isnan(block)
+            present = np.flatnonzero(~missing.all(axis=1))
             if not len(present):
                 held += len(block)
                 continue
             for start in range(0, held, self._step):
                 yield np.full((min(self._step, held - start), self.channels), np.nan)
             yield block[: present[-1] + 1]
-            held, given = len(block) - 1 - int(present[-1]), True
-        if not given:
+            held, given = len(block) - 1 - int(present[-1]), given | ~missing.all(axis=0)
+        if not given.any():
             raise self._fault("holds no measurements")
+        if self._table and not given.all():
+            raise self._fault(f"{self._table.header[self._places[given.argmin()]]} has no values")
 
     @property
     def _step(self) -> int:
@@ -108,6 +111,11 @@ class Series:
         beside = {place for place, name in enumerate(header) if not name and not first[place]}
         if headed and len(header) > 1:
             beside.update(time_columns(header, first, asked))
+            # Notes and labels. Where the channels have names, so is any other with no number yet.
+            blank = () if asked else MISSING
+            texts = (k for k, cell in enumerate(first) if cell.casefold() not in blank)
+            if any(first):
+                beside.update(k for k in texts if k not in asked and not _is_number(first[k]))
             beside.update({0} - asked if _ROW_NUMBERS.fullmatch(header[0]) else ())
         self._places = [place for place in range(len(header)) if place not in beside]
         if not self._places:

@@ -54,8 +54,21 @@ def test_a_new_class_is_learned_and_named_from_the_state(cli, spec, tmp_path):
         in cli("learn", "chip.toml", "more", "--state", "s", "--save", "s").out
     )
     found = cli("classify", "chip.toml", "test", "--state", "s", "--json").json
-    assert found["classes"][3] == "wave" and found["confusion"][3][3] == 4
+    assert found["classes"][3] == "wave" and found["accuracy"] == 1
     assert "no room for the class 'a'" in cli("learn", "chip.toml", "too_many", "--state", "s").err
+
+
+def test_a_lesson_of_one_class_spares_the_others_only_by_rehearsal(spec, tmp_path, caplog):
+    def accuracy_after_a_lesson(chip):
+        chip.save(tmp_path / "s")
+        chip = neurochip.open(spec, state=tmp_path / "s")
+        chip.learn(*shapes(5, 2, ["wave"]))
+        return chip.classify(tmp_path / "test").accuracy
+
+    chip = learned(spec)
+    assert accuracy_after_a_lesson(chip) == 1 and not caplog.text
+    chip.rehearsal.clear()
+    assert accuracy_after_a_lesson(chip) < 1 and "may forget down, peak, up" in caplog.text
 
 
 def test_a_bad_file_is_named_before_anything_is_learned(spec, tmp_path):
@@ -160,7 +173,7 @@ def test_any_name_survives_being_written():
 
 
 def test_scikit_learn_takes_it():
-    x, y = make_blobs(90, 3, centers=[[0, 0, 0], [9, 0, 0], [0, 9, 0]], random_state=0)
+    x, y = make_blobs(150, 3, centers=[[0, 0, 0], [9, 0, 0], [0, 9, 0]], random_state=0)
     model = make_pipeline(StandardScaler(), neurochip.Classifier("ice40-up5k", passes=4))
     assert cross_val_score(model, x, 10 * y, cv=2).min() > 0.9
     with pytest.raises(NotFittedError):

@@ -1,7 +1,7 @@
 """A running classifier."""
 
+import logging
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,25 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurochip.chip import Chip, Taught
 from neurochip.chip_spec.classifier.spec import ClassifierSpec
-from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.spec import Spec
 from neurochip.formats.examples import Examples, as_examples
-from neurochip.golden_model.state_file import named_as_saved
-from neurochip.kinds.classifier import playback
+from neurochip.golden_model.state_file import named_as_saved, save_state
+from neurochip.kinds.classifier import playback, rehearsal
 from neurochip.kinds.classifier.feeding import Feeder, Indices, progress_bar
 from neurochip.kinds.classifier.quality import ClassifierMeasure
+from neurochip.kinds.classifier.rehearsal import Rehearsal
 from neurochip.kinds.classifier.verdicts import Verdicts
+
+log = logging.getLogger(__name__)
 
 FEWEST_PASSES, MOST_PASSES = 3, 20
 _LESSONS = 15_000
 """By default, passes go on until about this many examples have been shown."""
 
+_FEWEST_REHEARSED = 32
 _ANSWER = "predicted", "lead", "unsure", "named", "corrected"
 
 
@@ -37,16 +42,23 @@ class ClassifierChip(Chip):
     measure = ClassifierMeasure()
     play_file = staticmethod(playback.play_file)
 
+    def __init__(self, spec: Spec, engine: Engine) -> None:
+        super().__init__(spec, engine)
+        self.rehearsal = Rehearsal()
+        """Examples that are kept with the state. `clear` it to save a state that holds none."""
+        self.shuffler = np.random.default_rng(spec.seed)
+
     @property
     def origin(self) -> PathLike | None:
         return self._origin
 
     @origin.setter
     def origin(self, path: PathLike | None) -> None:
-        """A state file also holds the names of the classes that came after the spec."""
+        """A state file also holds the kept examples, and the names of later classes."""
         self._origin = path
         if path is not None:
             self.spec = named_as_saved(path, self.spec)
+            self.rehearsal = Rehearsal.load(path, self.spec.table(ClassifierSpec).size)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -63,8 +75,8 @@ class ClassifierChip(Chip):
     ) -> list[float]:
         """Learn in a new shuffled order for each pass, and stop after one that corrects nothing.
 
-        A class not met before takes a spare place. Gives, for each pass, the share of the examples
-        that were named rightly just before they were learned.
+        A class not met before takes a spare place, and classes that the examples lack are
+        rehearsed. Gives, for each pass, the share named rightly just before being learned.
         """
         examples = as_examples(examples, labels)
         passes = default_passes(len(examples)) if passes is None else passes
@@ -72,18 +84,20 @@ class ClassifierChip(Chip):
             raise InputError(f"passes is {passes!r}; it must be a whole number from 1")
         table, numbers = playback.numbered(self.spec, examples)
         feeder = Feeder(self.spec, examples, progress=progress)
+        numbers = self._rehearsed(feeder, numbers)
         if table.names != self.classes:
             self.spec = self.spec.replace(classifier=table)
 
         shares, formed = [], self._formed()
         for number in range(1, passes + 1):
-            order = self.shuffler.permutation(len(examples))
+            order = self.shuffler.permutation(len(numbers))
             found = self._answers(feeder, order, numbers, f"Pass {number} of {passes}", progress)
             right = (found["predicted"] == numbers[order]) & (found["named"] != 0)
-            shares.append(float(right.mean()))
+            shares.append(float(right[own := order < len(examples)].mean()))
             before, formed = formed, self._formed()
             if not found["corrected"].any() and np.array_equal(before, formed):
                 break
+        self.rehearsal.keep(feeder, order[own], numbers, table.size)
         return shares
 
     def classify(
@@ -123,9 +137,26 @@ class ClassifierChip(Chip):
         result = {"examples": len(examples), "passes": len(shares), "right_before": shares}
         return Taught("\n".join(lines), result | {"classes": self.classes, "new_classes": new})
 
-    @cached_property
-    def shuffler(self) -> np.random.Generator:
-        return np.random.default_rng(self.spec.seed)
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        state = self.engine.state() | {rehearsal.NAME: self.rehearsal.arrays()}
+        save_state(path, self.spec, state, force=force, origin=self.origin)
+
+    def forget(self) -> None:
+        super().forget()
+        self.rehearsal.clear()
+
+    def _rehearsed(self, feeder: Feeder, numbers: Indices) -> Indices:
+        """Add kept examples of the classes that a lesson lacks, and give the labels of all."""
+        present = set(np.unique(numbers).tolist())
+        each = max(len(numbers) // len(present), _FEWEST_REHEARSED)
+        kept = self.rehearsal.lacking_in(present, each)
+        feeder.add([example for _, example in kept])
+        labels = np.r_[numbers, [label for label, _ in kept]].astype(np.intp)
+        if absent := sorted(set(range(len(self.classes))) - set(labels.tolist())):
+            taught = self.engine.state()["classifier"]["taught"]
+            if at_risk := [self.classes[label] for label in absent if taught[label]]:
+                log.warning("The chip may forget %.80s: add a few examples", ", ".join(at_risk))
+        return labels
 
     def _formed(self) -> NDArray[Any]:
         """The neurons' counts, if they can change: while they do, a pass may still teach."""

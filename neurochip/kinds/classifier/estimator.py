@@ -129,12 +129,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A running engine cannot be pickled, but its spec and state can."""
         state = dict(super().__getstate__())
         if chip := state.get("chip_"):
-            state["chip_"] = chip.spec, chip.engine.state(), chip.shuffler
+            state["chip_"] = chip.spec, chip.engine.state(), chip.shuffler, chip.rehearsal
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "chip_" in state:
-            spec, learned, shuffler = state["chip_"]
+            spec, learned, *own = state["chip_"]
             self.chip_ = open_chip(spec, self.engine, state=learned)
-            self.chip_.shuffler = shuffler
+            self.chip_.shuffler, self.chip_.rehearsal = own

@@ -2,7 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,11 @@ MAX_EXAMPLE_WORDS = 1 << 28
 _BATCH_WORDS = 1 << 18
 _BATCH_BYTES = 1 << 22
 _SPOOL_BYTES = 1 << 24
+_MARKS = "end", "label", "learn"
 
 Indices = NDArray[np.intp]
+Records = NDArray[np.void]
+"""An example as a record for each word, with the fields that its reader gave."""
 
 
 def progress_bar(total: int, doing: str, shown: bool) -> Any:
@@ -48,25 +51,56 @@ class Feeder:
         stage = spec.stage(ClassifierSpec)
         self._own_parts = stage.table.parts if stage.feed and stage.feed.parts == 1 else 1
         self._stacked = hasattr(self._reader, "read_batch") and examples.stack([0]) is not None
+        self._added: list[Records] = []
         if self._stacked:
-            self.lengths = np.full(len(examples), count_of(self._read_stack(np.zeros(1, np.intp))))
+            first = _as_records(self._read_stack(np.zeros(1, np.intp)))
+            self.record = first.dtype
+            self.lengths = np.full(len(examples), len(first))
             """How many words each example has."""
         else:
             self._spool(progress)
 
+    def add(self, examples: Sequence[Records]) -> None:
+        """More examples, from another feeder's `records`. They are numbered after the others."""
+        for example in examples:
+            if _form(example.dtype) != _form(self.record):
+                raise InputError("the examples that the state keeps are not for this chip")
+            self._added.append(example.astype(self.record))
+        self.lengths = np.r_[self.lengths, [len(example) for example in examples]].astype(np.int64)
+
     def batches(self, order: Indices, labels: Indices | None = None) -> Iterator[Words]:
         """Those examples in that order. They teach if there are `labels`, one for each of all."""
-        most = _BATCH_WORDS if self._stacked else _BATCH_BYTES // self._record.itemsize + 1
+        most = min(_BATCH_WORDS, _BATCH_BYTES // self.record.itemsize + 1)
         ends, first = np.cumsum(self.lengths[order]), 0
         while first < len(order):
-            room = min(most, _BATCH_WORDS) + (ends[first - 1] if first else 0)
+            room = most + (ends[first - 1] if first else 0)
             stop = max(first + 1, int(np.searchsorted(ends, room, "right")))
             chosen, first, start = order[first:stop], stop, 0
-            for words in (
-                [self._read_stack(chosen)] if self._stacked else self._unspool(chosen, most)
-            ):
+            for words in self._blocks(chosen, most):
                 yield words | self._marks(chosen, labels, start, count_of(words))
                 start += count_of(words)
+
+    def records(self, chosen: Indices) -> list[Records]:
+        """Each of these examples, whole."""
+        count = len(self.examples)
+        own = chosen[chosen < count]
+        if self._stacked and len(own):
+            read = iter(np.split(_as_records(self._read_stack(own)), len(own)))
+        else:
+            read = (self._unspool(index, 0, self.lengths[index]) for index in own)
+        return [next(read) if index < count else self._added[index - count] for index in chosen]
+
+    def _blocks(self, chosen: Indices, most: int) -> Iterator[Words]:
+        """One block, but for a lone example from a file, which may be of any length."""
+        own = chosen.max() < len(self.examples)
+        if own and self._stacked:
+            yield self._read_stack(chosen)
+        elif own and len(chosen) == 1:
+            for start in range(0, length := self.lengths[chosen[0]], most):
+                yield _as_words(self._unspool(chosen[0], start, min(most, length - start)))
+        else:
+            joined = b"".join(example.tobytes() for example in self.records(chosen))
+            yield _as_words(np.frombuffer(joined, self.record))
 
     def _marks(self, chosen: Indices, labels: Indices | None, start: int, count: int) -> Words:
         """The classifier's own fields, for `count` of the words of these examples."""
@@ -106,27 +140,17 @@ class Feeder:
         self._starts = np.cumsum(self.lengths) - self.lengths
 
     def _keep(self, index: int, words: Words) -> None:
-        fields = {name: np.asarray(field) for name, field in words.items() if name != "end"}
+        records = _as_records(words)
         if not self._file.tell():
-            self._record = np.dtype([(k, v.dtype, v.shape[1:]) for k, v in fields.items()])
-        records = np.empty(count_of(fields), self._record)
-        for name, field in fields.items():
-            records[name] = field
+            self.record = records.dtype
         self.lengths[index] += len(records)
         if self.lengths[index] > MAX_EXAMPLE_WORDS:
             raise InputError(f"an example is limited to {MAX_EXAMPLE_WORDS:,} words")
-        self._file.write(records.tobytes())
+        self._file.write(records.astype(self.record, copy=False).tobytes())
 
-    def _unspool(self, chosen: Indices, most: int) -> Iterator[Words]:
-        """One block, but for a lone example that is longer than `most`."""
-        size = self._record.itemsize
-        for skipped in range(0, int(self.lengths[chosen].max()), most):
-            pieces = []
-            for start, length in zip(self._starts[chosen], self.lengths[chosen], strict=True):
-                self._file.seek((start + skipped) * size)
-                pieces.append(self._file.read(min(length - skipped, most) * size))
-            records = np.frombuffer(b"".join(pieces), self._record)
-            yield {name: records[name].copy() for name in self._record.names or ()}
+    def _unspool(self, index: int, start: int, count: int) -> Records:
+        self._file.seek((self._starts[index] + start) * self.record.itemsize)
+        return np.frombuffer(self._file.read(count * self.record.itemsize), self.record)
 
     def _read(self, source: Source) -> Iterator[Words]:
         if self._reader:
@@ -137,6 +161,22 @@ class Feeder:
         film = read_film(source if isinstance(source, Path) else _film_of(source, network), network)
         for _, pulses in film.blocks(film.ticks + settling_ticks(network)):
             yield {"pulses": pulses}
+
+
+def _as_records(words: Words) -> Records:
+    fields = {name: np.asarray(words[name]) for name in sorted(words) if name not in _MARKS}
+    records = np.empty(count_of(fields), [(k, v.dtype, v.shape[1:]) for k, v in fields.items()])
+    for name, field in fields.items():
+        records[name] = field
+    return records
+
+
+def _as_words(records: Records) -> Words:
+    return {name: records[name].copy() for name in records.dtype.names or ()}
+
+
+def _form(record: np.dtype[Any]) -> list[tuple[str, tuple[int, ...]]]:
+    return [(name, record[name].shape) for name in record.names or ()]
 
 
 def _film_of(array: NDArray[Any], network: NetworkSpec) -> Any:

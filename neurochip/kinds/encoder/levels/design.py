@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -202,9 +203,7 @@ class _Choice:
         for c, channel, (values, *changes) in zip(used, channels, measures, strict=True):
             low, high = survey.ranges[c]
             step = (high - low) / table.top
-            channel["levels"] = (
-                _thresholds(values, count, low, step) or probes[used.index(c)]["levels"]
-            )
+            channel["levels"] = _thresholds(values, count, low, step) or [(low + high) / 2]
             if lags:
                 channel["slopes"] = [_thresholds(change, _SLOPES, 0, step) for change in changes]
         return encoder | {"channels": channels}
@@ -219,7 +218,15 @@ def _thresholds(codes: NDArray[Any], count: int, low: float, step: float) -> lis
     places = np.searchsorted(distinct, quantiles)
     # A value that fills several quantiles, such as a resting sensor's, is cut off on both sides.
     repeats = np.r_[False, places[1:] == places[:-1]]
-    above = np.unique((places + repeats).clip(1, len(distinct) - 1))
+    places = (places + repeats).clip(1, len(distinct) - 1)
+    # Where the values fall into clusters, the gap between two is a better place.
+    shares = (np.arange(count + 1) + 0.5) / (count + 1)
+    bounds = np.searchsorted(distinct, np.quantile(codes, shares, method="nearest"))
+    for index, (first, last) in enumerate(pairwise(bounds)):
+        gaps = np.diff(distinct[first : last + 1])
+        if len(gaps) > 2 and 2 * gaps.max() > gaps.sum():
+            places[index] = first + 1 + gaps.argmax()
+    above = np.unique(places)
     middles = (distinct[above - 1] + distinct[above] + 1) // 2 - 0.5
     digits = 1 + math.floor(-math.log10(step))
     return [round(low + middle * step, digits) + 0.0 for middle in middles.tolist()]
