@@ -17,24 +17,28 @@ class ModelChain:
 
     def __init__(self, stages: Sequence[Stage[Any]], models: Sequence[Model]) -> None:
         self.stages: dict[str, Any] = {s.name: m for s, m in zip(stages, models, strict=True)}
-        self._steps = list(zip(models, [*(s.repeats for s in stages[1:]), 0], strict=True))
-        # What passes between two stages can be far larger than the words or the results.
-        cells = max(stage.repeats * len(stage.sources) for stage in stages)
-        self._batch = max(1, _BATCH_CELLS // cells) if cells else None
+        *self._earlier, self._last = models
+        self._fed = stages[1:]
 
     def process(self, words: Words) -> Words:
-        if self._batch is None or len(words["learn"]) <= self._batch:
-            return self._from(0, words)
+        return self._from(0, words)
+
+    def _from(self, place: int, words: Words) -> Words:
+        """What a stage hands on can be far larger than its words, so each takes them in batches."""
+        if place == len(self._earlier):
+            return self._last.process(words)
+        fed, count = self._fed[place], len(words["learn"])
+        batch = max(1, _BATCH_CELLS // (fed.repeats * len(fed.sources)))
+        if count <= batch:
+            return self._through(place, words)
         parts = [
-            self._from(0, {k: v[start : start + self._batch] for k, v in words.items()})
-            for start in range(0, len(words["learn"]), self._batch)
+            self._through(place, {k: v[start : start + batch] for k, v in words.items()})
+            for start in range(0, count, batch)
         ]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def _from(self, place: int, words: Words) -> Words:
-        model, repeats = self._steps[place]
-        if not repeats:
-            return model.process(words)
+    def _through(self, place: int, words: Words) -> Words:
+        model, repeats = self._earlier[place], self._fed[place].repeats
         if repeats == 1:
             results = model.process(words)
         else:
