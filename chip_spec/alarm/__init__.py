@@ -1,1 +1,1 @@
-"""The `[alarm]` table and its plan."""
+"""The alarm after an automaton: its table and its plan."""

@@ -1,7 +1,146 @@
-"""The `[alarm]` table."""
+"""The `[alarm]` table, and the sizes that follow from it."""
 
-from neurochip.chip_spec.stage import StageSpec
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from neurochip.chip_spec.base import refuse, whole
+from neurochip.chip_spec.stage import Feed, Kind, StageSpec
+
+FRACTION_BITS = 10
+ONE = 1 << FRACTION_BITS
+"""A score of one surprise, as the chip counts it."""
+LONGEST_MEAN = 1 << 16
+"""Having counted this many words, a mean halves its sum and its count."""
+
+_KEYS_OF = {
+    "worst": {"window"},
+    "mean": set(),
+    "mean+calmest": {"window"},
+    "rise": {"window", "memory", "jolt", "pause", "warm_up"},
+}
+_DEFAULT_WINDOW = 32
+
+
+@dataclass(frozen=True)
+class Register:
+    """One number of the state. `forget` returns a `learned` one to `init`, and reset the others."""
+
+    most: int
+    init: int = 0
+    learned: bool = False
+    least: int = 0
 
 
 class AlarmSpec(StageSpec):
-    pass
+    """Turns an automaton's surprises into a score and an alarm."""
+
+    kind: ClassVar[Kind] = Kind(
+        name="alarm",
+        follows=("automaton",),
+        plan="neurochip.chip_spec.alarm.plan:AlarmPlan",
+        reference="neurochip.golden_model.alarm.reference:AlarmReference",
+        model="neurochip.golden_model.alarm.fast:AlarmModel",
+        core="neurochip.rtl.alarm.core:AlarmCore",
+        claims="neurochip.rtl.alarm.claims:watch",
+        stimulus="neurochip.sim.stimulus.alarm",
+        tally="neurochip.kinds.alarm.tally:count",
+        chip="neurochip.kinds.alarm.chip:AlarmChip",
+    )
+    wiring_only: ClassVar[set[str]] = {"false_alarms", "surprise_max"}
+
+    score: Literal["worst", "mean", "mean+calmest", "rise"] = "worst"
+    window: Annotated[int, whole(1, 256)] | None = None
+    threshold: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None
+    false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
+    memory: Annotated[int, whole(2, 65_536)] = 512
+    jolt: Annotated[int, whole(1, 2**31 - 1)] | None = None
+    pause: Annotated[int, whole(0, 2**24 - 1)] = 32
+    warm_up: Annotated[int, whole(0, 2**24 - 1)] = 128
+    surprise_max: int = Field(1, exclude=True)
+    """The automaton's, which is filled in."""
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
+        return table | {"surprise_max": max(feed.surprise_max, 1)}
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        for key in sorted(self.model_fields_set & _KEYS_OF["rise"] - _KEYS_OF[self.score]):
+            if (value := getattr(self, key)) != type(self).__pydantic_fields__[key].default:
+                raise refuse(key, value, f'has no meaning with score = "{self.score}"')
+        for key in "window", "memory":
+            if (getattr(self, key) or 1).bit_count() > 1:
+                raise refuse(key, getattr(self, key), "must be a power of two")
+        return self
+
+    def check_feed(self, feed: Feed) -> None:
+        if not feed.surprise_max:
+            raise refuse("alarm", None, "cannot follow an [automaton] that listens to a network")
+        if self.jolt_surprise > self.surprise_max:
+            allowed = f"must be from 1 to the highest surprise, {self.surprise_max}"
+            raise refuse("alarm.jolt", self.jolt, allowed)
+        if self.threshold and self.threshold * ONE > self.score_max:
+            allowed = f"must be at most the highest score, {self.score_max // ONE}"
+            raise refuse("alarm.threshold", self.threshold, allowed)
+
+    @property
+    def endless(self) -> bool:
+        """It scores a stream, and no sequence."""
+        return self.score == "rise"
+
+    @property
+    def averages(self) -> bool:
+        return self.score in ("mean", "mean+calmest")
+
+    @property
+    def window_shift(self) -> int:
+        return (self.window or (1 if self.score == "worst" else _DEFAULT_WINDOW)).bit_length() - 1
+
+    @property
+    def memory_shift(self) -> int:
+        return self.memory.bit_length() - 1
+
+    @property
+    def jolt_surprise(self) -> int:
+        return self.jolt or -(-3 * self.surprise_max // 4)
+
+    @property
+    def recent_max(self) -> int:
+        """Where the highest surprise, word after word, takes the sum over the window."""
+        return self.surprise_max * ONE << self.window_shift
+
+    @property
+    def score_max(self) -> int:
+        if self.score == "worst":
+            return self.recent_max
+        return self.surprise_max * ONE * (1 + (self.score == "mean+calmest"))
+
+    @property
+    def initial_threshold(self) -> int:
+        """`threshold`; or else one surprise, or half of the highest mean."""
+        if self.threshold:
+            return math.ceil(self.threshold * ONE)
+        return self.score_max // 2 if self.averages else ONE
+
+    @property
+    def registers(self) -> dict[str, Register]:
+        """The whole state, by name."""
+        found = {"threshold": Register(self.score_max, self.initial_threshold, True, least=1)}
+        calm = self.recent_max * (self.score == "mean+calmest")
+        if self.score != "mean":
+            found["recent"] = Register(self.recent_max, calm)
+        if self.score == "worst":
+            found["worst"] = Register(self.recent_max)
+        if self.score == "mean+calmest":
+            found["calmest"] = Register(self.recent_max, calm)
+        if self.averages:
+            found["total"] = Register(self.surprise_max * LONGEST_MEAN)
+            found["count"] = Register(LONGEST_MEAN)
+        if self.endless:
+            found["peak"] = Register(self.recent_max << self.memory_shift)
+            found["pause"] = Register(self.pause)
+            found["warm_up"] = Register(self.warm_up, self.warm_up, True)
+        return found

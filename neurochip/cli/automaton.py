@@ -121,7 +121,7 @@ def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **wher
 @_chip_options
 @file_argument
 @log_options
-@click.option("--threshold", type=int, help="The surprise that alarms.  [default: the state's]")
+@click.option("--threshold", type=float, help="The score that alarms.  [default: the state's]")
 @click.option(
     "--normal", type=FILE, help="Set the threshold from these normal sequences, not learned ones."
 )
@@ -132,7 +132,7 @@ def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **wher
 )
 def detect(
     file: Path,
-    threshold: int | None,
+    threshold: float | None,
     normal: Path | None,
     false_alarms: float | None,
     save: Path | None,
@@ -150,7 +150,7 @@ def detect(
     calibration = None
     with _open(**where) as chip:
         if normal:
-            rate = (chip.automaton.false_alarms or 0) if false_alarms is None else false_alarms
+            rate = (chip.false_alarms or 0) if false_alarms is None else false_alarms
             calibration = chip.calibrate(normal, rate, check=False)
             log.info(describe_calibration(calibration))
         elif threshold is not None:
@@ -166,5 +166,5 @@ def detect(
             "sequences": list(map(vars, verdicts)),
         }
         return _finish(True, result, [], calibration)
-    total = f"Flagged {flagged:,} of {count(len(verdicts), 'sequence')} at threshold {threshold}."
+    total = f"Flagged {flagged:,} of {count(len(verdicts), 'sequence')} at threshold {threshold:.10g}."
     return _finish(False, {}, [*map(describe_verdict, verdicts), total], calibration)

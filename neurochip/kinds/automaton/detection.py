@@ -17,7 +17,7 @@ from neurochip.kinds.automaton.symbols import UNSEEN, Codec
 
 _MOST_FOLDS, _FEWEST_FOLDS = 20, 5
 _SYMBOLS_TO_SPEND = 20_000_000
-_FEWEST_TO_SUSPECT = 20
+FEWEST_TO_SUSPECT = 20
 
 
 @dataclass
@@ -42,17 +42,22 @@ class Verdict:
     """A recording's symbols. The one at `position` came at this `tick`, or these `seconds`."""
     tick: int | None = None
     seconds: float | None = None
+    score: float = 0
+    """What is set against the threshold: `surprise`, unless the spec has an alarm."""
 
 
 @dataclass(frozen=True)
 class Calibration:
     """A threshold, and how many of the normal sequences that set it reach it."""
 
-    threshold: int
+    threshold: float
     false_alarms: int
     sequences: int
     rate: float
     """The share of false alarms that was asked for."""
+    extrapolated: bool = False
+    """They were too few to show that rate, so the threshold lies beyond them all."""
+    unit: str = "sequences"
 
     @property
     def failure(self) -> str | None:
@@ -61,18 +66,25 @@ class Calibration:
             return None
         return (
             f"calibration cannot reach false_alarms = {self.rate:g}: {self.false_alarms:,} of "
-            f"{self.sequences:,} normal sequences ({self.false_alarms / self.sequences:.2%}) "
+            f"{self.sequences:,} normal {self.unit} ({self.false_alarms / self.sequences:.2%}) "
             "are flagged, as too many have the highest possible surprise; learn more normal "
             "data, use more or shorter taps, or allow more false alarms"
         )
 
 
 def detect(automaton: AutomatonSpec, engine: Engine, corpus: Corpus) -> list[Verdict]:
-    """A verdict on every line that is not blank, even one of which `normalize` left nothing."""
+    """A verdict on every line that is not blank."""
     verdicts = list(judge(automaton, engine, corpus))
+    return with_blanked(automaton, corpus, verdicts, automaton.surprise_max)
+
+
+def with_blanked(
+    automaton: AutomatonSpec, corpus: Corpus, verdicts: list[Verdict], score: float
+) -> list[Verdict]:
+    """The verdicts, and an anomaly of this `score` for each line that `normalize` left empty."""
     for line in corpus.blanked.keys() - {verdict.line for verdict in verdicts}:
-        found = corpus.blanked[line]
-        verdicts.append(Verdict(line, True, automaton.surprise_max, 1, found, unseen=True))
+        found, surprise = corpus.blanked[line], automaton.surprise_max
+        verdicts.append(Verdict(line, True, surprise, 1, found, unseen=True, score=score))
     return sorted(verdicts, key=lambda verdict: verdict.line)
 
 
@@ -89,7 +101,7 @@ def judge(
         unseen = passage.symbols == UNSEEN
         surprise = np.where(unseen, automaton.surprise_max, results["surprise"])
         alarm = unseen | (np.asarray(results["alarm"]) != 0)
-        firsts = np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
+        firsts = line_starts(passage)
         peaks = np.maximum.reduceat(surprise, firsts)
         alarms = np.minimum.reduceat(np.where(alarm, np.arange(len(alarm)), len(alarm)), firsts)
         columns = passage.lines[firsts], passage.positions[firsts], peaks, alarms
@@ -98,19 +110,25 @@ def judge(
                 if verdict:
                     yield verdict
                 verdict, opening = Verdict(line), position
-            verdict.surprise = max(verdict.surprise, peak)
+            verdict.score = verdict.surprise = max(verdict.surprise, peak)
             if place < len(alarm) and not verdict.anomalous:
                 verdict.position = int(passage.positions[place]) - opening + 1
-                _describe(verdict, names, passage, results, place)
+                verdict.anomalous = True
+                describe(verdict, names, passage, results, place)
     if verdict:
         yield verdict
 
 
-def _describe(
+def line_starts(passage: Passage) -> NDArray[np.intp]:
+    return np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
+
+
+def describe(
     verdict: Verdict, names: tuple[str, ...], passage: Passage, results: Words, place: int
 ) -> None:
+    """Say what was found at this place of the passage, and what was expected."""
     symbol, predicted = passage.symbols[place], results["predicted"][place]
-    verdict.anomalous, verdict.unseen = True, place in passage.unseen
+    verdict.unseen, verdict.expected = place in passage.unseen, None
     verdict.found = passage.unseen.get(place, names[symbol])
     if results["best"][place] > 0 and predicted != symbol:
         verdict.expected = names[predicted]
@@ -138,13 +156,17 @@ def held_out_surprises(
 
 def refuse_learned(spec: Spec, corpus: Corpus, peaks: NDArray[np.int64]) -> None:
     """Lines that mostly surprise each other, and never the memory, are ones that it has learned."""
-    if len(peaks) < _FEWEST_TO_SUSPECT or peaks.any():
+    if len(peaks) < FEWEST_TO_SUSPECT or peaks.any():
         return
     if np.mean(_fold_surprises(spec, model_of(spec).state(), corpus, 1) > 0) > 0.5:
-        raise InputError(
-            f"{corpus.name}: the memory already holds all {len(peaks):,} sequences, so they cannot "
-            "set a threshold; give normal ones that it has not learned"
-        )
+        raise already_learned(corpus.name, len(peaks))
+
+
+def already_learned(name: str, sequences: int) -> InputError:
+    return InputError(
+        f"{name}: the memory already holds all {sequences:,} sequences, so they cannot "
+        "set a threshold; give normal ones that it has not learned"
+    )
 
 
 def _fold_surprises(

@@ -47,12 +47,14 @@ def describe_verdict(verdict: Verdict) -> str:
     elif verdict.session is not None:
         subject = f"session {verdict.session!r:.80} from {subject}"
         place = f" (line {verdict.event_line})"
+    plain = verdict.score == verdict.surprise
+    figure = f"surprise {verdict.surprise}" if plain else f"score {verdict.score:.4g}"
     if not verdict.anomalous:
-        return f"{subject}: normal (surprise {verdict.surprise})"
+        return f"{subject}: normal ({figure})"
     expected = "in an unfamiliar context"
     if verdict.expected is not None:
         expected = f"expected {verdict.expected!r}"
-    cause = "not in the alphabet" if verdict.unseen else f"surprise {verdict.surprise}"
+    cause = "not in the alphabet" if verdict.unseen else figure
     return (
         f"{subject}: ANOMALOUS at symbol {verdict.position}{place}: "
         f"found {verdict.found!r:.120}, {expected} ({cause})"
@@ -62,8 +64,10 @@ def describe_verdict(verdict: Verdict) -> str:
 def describe_calibration(calibration: Calibration) -> str:
     share = calibration.false_alarms / calibration.sequences
     return (
-        f"Threshold {calibration.threshold} flags {calibration.false_alarms:,} of "
-        f"{calibration.sequences:,} held-out normal sequences ({share:.2%})."
+        f"Threshold {calibration.threshold:.10g} flags {calibration.false_alarms:,} of "
+        f"{calibration.sequences:,} held-out normal {calibration.unit} ({share:.2%})."
+    ) + calibration.extrapolated * (
+        f" They are too few to show a rate of {calibration.rate:g}, so it is extrapolated."
     )
 
 

@@ -1,0 +1,1 @@
+"""Monitors of streams and of sequences."""

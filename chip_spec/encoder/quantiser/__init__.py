@@ -1,0 +1,1 @@
+"""The quantiser: its table and its plan."""

@@ -1,0 +1,1 @@
+"""The alarm in plain Python, and compiled."""

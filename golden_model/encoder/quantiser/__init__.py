@@ -1,0 +1,1 @@
+"""The quantiser in plain Python, and in arrays."""

@@ -1,0 +1,31 @@
+"""The quantiser's rule, a sample at a time."""
+
+import numpy as np
+
+from neurochip.chip_spec.encoder.quantiser.spec import QuantiserSpec
+from neurochip.chip_spec.engine import StageState, Words
+from neurochip.chip_spec.stage import Stage
+
+
+class QuantiserReference:
+    """A `Model` with no state: the symbol is the number of edges that the sample has reached."""
+
+    def __init__(self, stage: Stage[QuantiserSpec]) -> None:
+        self.spec = stage.table
+
+    def process(self, words: Words) -> Words:
+        samples = np.asarray(words["sample"]).tolist()
+        symbols = [sum(sample >= edge for edge in self.spec.edges) for sample in samples]
+        return {"symbol": np.array(symbols, np.int32)}
+
+    def reset(self) -> None:
+        pass
+
+    def forget(self) -> None:
+        pass
+
+    def state(self) -> StageState:
+        return {}
+
+    def restore(self, state: StageState) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""`design monitor`: a spec from normal data alone."""

@@ -1,0 +1,1 @@
+"""Streams of numbers, as the quantiser takes them."""
