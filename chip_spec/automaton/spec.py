@@ -247,6 +247,10 @@ class ListenerSpec(AutomatonSpec):
 
     held: Literal["once", "each"] = "once"
 
+    def gives(self) -> Feed:
+        """With no `surprise_max`, as most of its ticks have no surprise for an alarm to weigh."""
+        return Feed(self.symbol_names)
+
 
 def _alphabet_of(feed: Feed) -> Alphabet:
     if feed.names == tuple(map(str, range(len(feed.names)))):

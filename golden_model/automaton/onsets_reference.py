@@ -14,6 +14,9 @@ RESULT = *reference.RESULT, "heard", "found"
 class ListenerReference:
     """A `Model` that is written to be read. `ListenerModel` gives the same, fast."""
 
+    sounding: list[int]
+    starting: int
+
     def __init__(self, stage: Stage[ListenerSpec]) -> None:
         self.spec, self.memory = stage.table, reference.AutomatonReference(stage)
         self.reset()

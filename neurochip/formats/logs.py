@@ -33,6 +33,7 @@ _EVENT_NAMES = (
     *("event", "activity", "concept", "action", "template", "eventtemplate", "logkey", "syscall"),
     *("operation", "token", "symbol"),
 )
+_MESSAGE_NAMES = "message", "content", "msg"
 _ENDINGS = "", "type", "name", "id", "code", "key"
 _SESSION_PATTERNS = (
     r"blk_-?\d+",
@@ -44,6 +45,7 @@ _SESSION_PATTERNS = (
 )
 _TIME = re.compile(r"\d\d:\d\d:\d\d|\d{4}[-/.]\d\d[-/.]\d\d|^\d{6} \d{6} .*[A-Za-z]{3}")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\S)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SAMPLE_LINES = 1000
 
 Row = tuple[int, str | None, str]
@@ -161,9 +163,10 @@ def _session_pattern(lines: list[str]) -> str | None:
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[str]:
+    """Without the colours of a terminal."""
     begun: list[str] = []
     for piece in pieces:
-        *whole, rest = piece.split("\n")
+        *whole, rest = _COLOUR.sub("", piece).split("\n")
         if whole:
             whole[0], begun = "".join([*begun, whole[0]]), []
             yield from (f"{line}\n" for line in whole)
@@ -207,7 +210,8 @@ def _is_table(name: str, head: str, known: Container[str]) -> bool:
 
 
 def _table_rows(table: Table, log: LogSpec) -> Iterator[Row]:
-    wanted = {"event": (log.event, ("message", "content", "msg") if log.raw else _EVENT_NAMES)}
+    usual = _MESSAGE_NAMES if log.raw else _EVENT_NAMES
+    wanted: dict[str, tuple[str | None, Sequence[str]]] = {"event": (log.event, usual)}
     if not (log.pattern or log.stream):
         wanted["session"] = log.session, _SESSION_NAMES
     if not table.find_header(lambda cells: all(_columns(cells, *w) for w in wanted.values())):

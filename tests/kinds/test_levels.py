@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from benchmarks.automaton import melody
 from benchmarks.harness import EXAMPLES
 from neurochip.flow.proof import prove
 from neurochip.golden_model.chain import model_of
+from neurochip.rtl.formal.claims import monitors_of
 
 WORDS = ["the", "cat", "rat", "ate", "saw"]
 
@@ -72,7 +74,9 @@ def test_the_verilog_agrees(spec):
     assert report.coverage["outputs heard"] == 3
 
 
-def test_the_claims_are_proved():
+def test_the_claims_are_proved(monkeypatch):
+    """Only the automaton's own: a network and a link have their tests."""
+    monkeypatch.setattr("neurochip.flow.proof.monitors_of", lambda spec: monitors_of(spec)[1:2])
     report = prove(relay(delays=1))
     assert report.passed, report
     assert {finding.method for finding in report.proved} == {"induction"}
@@ -105,6 +109,18 @@ def test_words_are_sequences_of_letters_and_phrases_of_words(cli, architecture):
     assert "no output of the network spiked" in cli("learn", "chip.toml", "known/5.txt").err
 
 
+def test_the_automaton_learns_only_once_the_network_has(tmp_path, caplog):
+    neurons = [{"name": x.upper(), "train_at": 4, "synapses": [{"from": x}]} for x in "abc"]
+    network, automaton = {"inputs": list("abc"), "neurons": neurons}, {"delays": 1}
+    chip = neurochip.open(
+        neurochip.parse({"name": "late", "network": network, "automaton": automaton})
+    )
+    (text := tmp_path / "text.txt").write_text("ab" * 2 + "a" + "c")
+    chip.learn_all(text, passes=2)
+    assert "not heard: C" in caplog.text
+    assert chip.scores("A").tolist() == [0, 1, 0]
+
+
 def test_an_alphabet_that_is_not_the_outputs_is_refused():
     with pytest.raises(neurochip.InputError, match="leave it out"):
         relay(alphabet=["B", "A", "C"])
@@ -131,8 +147,6 @@ def test_melody_learns_other_tunes(tmp_path, voice):
 
 
 def test_the_verilog_of_melody_hears_the_notes_of_the_model(tmp_path):
-    import soundfile
-
     voice = melody.Voice(beat=0.08, gap=0.04)
     soundfile.write(tmp_path / "a.wav", melody.play([9, 9], voice, np.random.default_rng(1)), 16000)
     spec = neurochip.load(EXAMPLES / "melody/chip.toml")

@@ -117,7 +117,7 @@ def test_a_doubtful_table_is_refused(cli, text, message):
 def test_raw_lines_are_read_by_the_templates_in_the_state(cli, monkeypatch):
     Path("chip.toml").write_text(RAW)
     write_raw("train.log", TRAINING)
-    write_raw("new.log", SUSPECT, "Feb 1")
+    write_raw("new.log", SUSPECT, "\x1b[1;32mFeb\x1b[0m 1")
     assert cli("learn", "chip.toml", "train.log", "--save", "s.npz").status == 0
     templates = json.loads(zipfile.ZipFile("s.npz").read("neurochip.json"))["templates"]
     assert len(templates) == 4

@@ -173,15 +173,20 @@ class AutomatonChip(Chip):
         return detection.detect(self.automaton, self.memory, corpus)
 
     @property
-    def threshold(self) -> int:
+    def false_alarms(self) -> float | None:
+        """The share of normal sequences that the spec lets be flagged."""
+        return self.automaton.false_alarms
+
+    @property
+    def threshold(self) -> float:
         """The surprise at which the alarm rises. It is part of the learned state."""
         return int(self.engine.state()["automaton"]["threshold"][0])
 
     @threshold.setter
-    def threshold(self, value: int) -> None:
-        if not 1 <= value <= self.automaton.surprise_max:
+    def threshold(self, value: float) -> None:
+        if not 1 <= value <= self.automaton.surprise_max or value % 1:
             limit = self.automaton.surprise_max
-            raise InputError(f"the threshold is {value}; it must be from 1 to {limit}")
+            raise InputError(f"the threshold is {value:g}; it must be from 1 to {limit}, and whole")
         state = self.engine.state()
         state["automaton"]["threshold"][:] = value
         self.engine.restore(state)

@@ -1,5 +1,6 @@
 """The calls of a chip whose automaton follows a network."""
 
+import logging
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.encoder.pcm import PcmSpec
 from neurochip.chip_spec.engine import Engine, State, Words
 from neurochip.chip_spec.errors import CheckFailed, InputError
+from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.kinds.automaton import detection, recordings, training
 from neurochip.kinds.automaton.chip import AutomatonChip, Scores
@@ -19,6 +21,8 @@ from neurochip.kinds.automaton.corpus import Corpus, Source
 from neurochip.kinds.automaton.detection import Verdict
 from neurochip.kinds.automaton.symbols import END_NAME, Symbols
 from neurochip.kinds.automaton.training import Accuracy, Lesson
+
+log = logging.getLogger(__name__)
 
 _SCORES = tuple(Scores.__annotations__)
 
@@ -60,7 +64,7 @@ class _Played(_Direct):
 
     def __init__(self, spec: Spec, engine: Engine, heard: list[Heard]) -> None:
         super().__init__(spec, engine)
-        sounded = [each for each in heard if each.symbols] or heard
+        sounded = [each for each in heard if each.symbols]
         self._left = {k: np.concatenate([getattr(each, k) for each in sounded]) for k in _SCORES}
 
     def process(self, words: Words) -> Words:
@@ -110,12 +114,14 @@ class ListenerChip(AutomatonChip):
         if not isinstance(source, str | os.PathLike):
             return super().learn_all(source, passes=passes, check=check)
         training.check_passes(passes)
-        for done in range(1, passes + 1):
+        if any(neuron.count_max for neuron in self.spec.table(NetworkSpec).neurons):
+            self._train_network(source, passes)
+            return super().learn_all(source, passes=passes, check=check)
+        for done in range(1, passes + 1):  # noqa: B007
             heard = self._hear_all(source, learn=True)
-            if done == passes or any(each.symbols for each in heard):
-                lesson = training.teach(self.alone, *self._played(heard, source), 1)
-                if not lesson.replay.errors:
-                    break
+            lesson = training.teach(self.alone, *self._played(heard, source), 1)
+            if not lesson.replay.errors:
+                break
         if lesson.calibration:
             self.threshold = lesson.calibration.threshold
             if check and lesson.calibration.failure:
@@ -143,12 +149,28 @@ class ListenerChip(AutomatonChip):
             source = self._some(self._hear_all(source, learn=False), source)
         return super().corpus(source, **options)
 
+    def _train_network(self, path: Any, passes: int) -> None:
+        """Alone, as the automaton would learn a faulty order from neurons that are still silent."""
+        before, network = self.engine.state()["automaton"], self.spec.table(NetworkSpec)
+        try:
+            for _ in range(passes):
+                self._hear_all(path, learn=True)
+        finally:
+            state = self.engine.state()
+            self.engine.restore(state | {"automaton": before})
+        counts, outputs = state["network"]["counts"], network.output_neurons
+        neurons = network.neurons
+        if silent := [neurons[n].name for n in outputs if counts[n] < neurons[n].train_at]:
+            names = ", ".join(silent[:8]) + ", ..." * (len(silent) > 8)
+            log.warning("Not trained yet, and so not heard: %s. More --passes may help.", names)
+
     def _judge(self, number: int, file: Path, rate: int | None) -> Verdict:
         heard = self.hear(file)
         if heard.symbols:
             [verdict] = detection.detect(self.automaton, *self._played([heard], file))
         else:
-            verdict = Verdict(number, True, self.automaton.surprise_max, position=1, found=END_NAME)
+            most = self.automaton.surprise_max
+            verdict = Verdict(number, True, most, position=1, found=END_NAME, score=most)
         verdict.line, verdict.session, verdict.heard = number, file.name, heard.symbols
         if heard.symbols and verdict.position:
             verdict.tick = int(heard.ticks[verdict.position - 1])
@@ -165,8 +187,5 @@ class ListenerChip(AutomatonChip):
     @staticmethod
     def _some(heard: list[Heard], source: Any) -> list[list[str]]:
         if not any(each.symbols for each in heard):
-            raise InputError(
-                f"{source}: no output of the network spiked, so there are no symbols; if its "
-                "neurons have yet to train, give learn more --passes"
-            )
+            raise InputError(f"{source}: no output of the network spiked, so there are no symbols")
         return [each.symbols for each in heard]

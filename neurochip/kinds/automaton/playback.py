@@ -14,13 +14,13 @@ TAKES_NUMBERS = "this chip takes numbers, not symbols: end it with an [alarm], a
 _BATCH = 8192
 
 
-def play_file(path: Path, spec: Spec, ticks: int | None, *, learn: bool = True) -> Script:
+def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
     """Predict each symbol and then learn it, as `predict` does, for at most `ticks` words."""
     if spec.encoder:
         raise InputError(TAKES_NUMBERS)
     sent = correct = alarms = 0
     for passage in Corpus(spec.table(AutomatonSpec), path, once=True, mine=True):
-        words = passage.words(learn=learn)
+        words = passage.words(learn=True)
         count = len(passage.symbols) if ticks is None else min(len(passage.symbols), ticks - sent)
         for first in range(0, count, _BATCH):
             batch = {name: field[:count][first : first + _BATCH] for name, field in words.items()}
