@@ -146,10 +146,9 @@ def test_melody_learns_other_tunes(tmp_path, voice):
     assert melody.trial(spec, melody.VOICES[voice], rng, tmp_path / "tune.wav") == [True] * 4
 
 
-def test_the_verilog_of_melody_hears_the_notes_of_the_model(tmp_path):
+def test_the_verilog_of_melody_hears_the_notes_of_the_model(cli):
     voice = melody.Voice(beat=0.08, gap=0.04)
-    soundfile.write(tmp_path / "a.wav", melody.play([9, 9], voice, np.random.default_rng(1)), 16000)
-    spec = neurochip.load(EXAMPLES / "melody/chip.toml")
-    report = neurochip.cosimulate(spec, tmp_path / "a.wav", simulator="icarus")
-    assert report.mismatches == 0, report.first_mismatch
-    assert report.coverage["symbols heard"] == 2
+    soundfile.write("a.wav", melody.play([9, 9], voice, np.random.default_rng(1)), 16000)
+    report = cli("cosim", EXAMPLES / "melody/chip.toml", "a.wav", "--sim", "icarus", "--json").json
+    assert report["mismatches"] == 0
+    assert report["coverage"]["symbols heard"] == 2
