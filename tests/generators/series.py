@@ -58,7 +58,7 @@ channels = [
 ]
 
 [network]
-defaults = { train_at = 0, on_fire = "mask" }
+defaults = { train_at = 0 }
 neurons = [
   { template = "random", name = "n", size = 48, synapses = 3, inverted = 1, max_delay = 5 },
 ]

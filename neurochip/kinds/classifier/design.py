@@ -13,7 +13,7 @@ from neurochip.flow import quick
 from neurochip.flow.estimate import available_on
 from neurochip.formats.examples import Examples
 from neurochip.formats.toml import commented_toml
-from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
+from neurochip.toolchain.devices import DEFAULT_DEVICE, Device, device_named
 
 SPARE_CLASSES = 2
 _ENCODERS = {"sound": "filterbank", "picture": "pixels", "series": "levels", "table": "levels"}
@@ -70,10 +70,11 @@ def with_spares(tables: Tables) -> Tables:
     return tables | {"classifier": usual | tables["classifier"]}
 
 
-def fits(tables: Tables, device: str) -> bool:
+def fits(tables: Tables, device: str | Device) -> bool:
     """By the quick estimate. A family that has none is counted as an ECP5, which takes no less."""
     stages = {name: table for name, table in with_spares(tables).items() if name != "comments"}
-    part, plan = device_named(device), ChipPlan(parse({"name": "trial"} | stages))
+    part = device_named(device) if isinstance(device, str) else device
+    plan = ChipPlan(parse({"name": "trial"} | stages))
     family = part.family if part.family in quick.FAMILIES else "ecp5"
     used = quick.resources_of(quick.tally_of(plan, family))
     return all(

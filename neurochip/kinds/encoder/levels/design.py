@@ -36,7 +36,7 @@ _REACHES = {"near": 0.05, "middle": 0.15, "far": 0.4}
 _PARTS = 1, 2, 4, 8
 _MOST_NEURONS, _FEWEST_NEURONS = 2048, 24
 _WEIGHT_BITS, _MARGIN = 8, 4.0
-_FEW_CHANNELS = 8
+_MOST_CHANNELS, _FEW_CHANNELS, _MOST_FEATURES = 64, 8, 192
 _SERIES_FROM_FEATURES = 16
 
 _COMMENTS = {
@@ -50,6 +50,7 @@ _COMMENTS = {
     "encoder.rest": "Quiet ticks after an example: at least the longest delay.",
     "network": "Each neuron fires on a random pattern of pulses that are there and that are not.",
     "classifier.margin": "Learn until the label leads by this much for each active feature.",
+    "classifier.unsure_below": "About a quarter of the lead that learning aims for.",
 }
 
 
@@ -67,24 +68,28 @@ def design(examples: Examples, device: str, seed: int) -> Tables:
     choice = _best([choice, *(replace(choice, synapses=count) for count in others)])
 
     parts, neurons = choice.trial.parts, choice.neurons(choice.trial.parts)
-    while not fits(tables := choice.tables(parts, neurons), device):
-        if neurons > _FEWEST_NEURONS:
-            neurons = neurons * 7 // 8
-        elif parts > 1:
-            parts //= 2
-        else:
-            raise InputError(f"no chip for {len(examples.classes):,} classes fits the {device}")
+    while True:
+        if parts * neurons < _FEWEST_NEURONS or neurons < len(choice.delays):
+            classes = len(examples.classes)
+            raise InputError(f"no chip for {classes:,} classes fits the {device}; choose a larger")
+        if fits(tables := choice.tables(parts, neurons), device):
+            break
+        neurons = neurons * 7 // 8
+    tables["classifier"]["unsure_below"] = max(1, int(choice.trial.activity * neurons))
     return tables | {"comments": _COMMENTS}
 
 
 def _best(choices: list["_Choice"]) -> "_Choice":
-    return max(choices, key=lambda choice: choice.trial.separation)
+    fitting = [choice for choice in choices if choice.can_fit]
+    return max(fitting or choices, key=lambda choice: choice.trial.separation)
 
 
 @dataclass(frozen=True)
 class _Trial:
     separation: float
     parts: int
+    activity: float
+    """The features that an example has, for each neuron."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +108,20 @@ class _Choice:
     def starts(
         cls, survey: Survey, device: Device, classes: tuple[str, ...], seed: int
     ) -> Iterator["_Choice"]:
-        """As many channels as half of the logic holds, and of many channels also only a few."""
-        room = min(device.luts // 400, 64) if survey.length > 1 else min(device.luts // 100, 192)
-        most = min(len(survey.ranges), room)
-        for channels in [most, _FEW_CHANNELS] if most > 2 * _FEW_CHANNELS else [most]:
-            yield cls(survey, device, classes, seed, channels, -(-survey.length // _TICKS[0]))
+        """At the coarse pace: as many channels as fit, and of many channels also only a few."""
+        channels = min(len(survey.ranges), _MOST_CHANNELS if survey.length > 1 else _MOST_FEATURES)
+        choice = cls(survey, device, classes, seed, channels, -(-survey.length // _TICKS[-1]))
+        while choice.channels > 1 and not choice.can_fit:
+            choice = replace(choice, channels=choice.channels * 2 // 3)
+        yield choice
+        if choice.channels > _FEW_CHANNELS * 3 // 2:
+            yield replace(choice, channels=_FEW_CHANNELS)
+
+    @cached_property
+    def can_fit(self) -> bool:
+        """With the least that could follow the encoder, and logic to spare for more."""
+        spared = replace(self.device, luts=self.device.luts * 9 // 10)
+        return fits(self.tables(1, _FEWEST_NEURONS), spared)
 
     def other_paces(self) -> Iterator["_Choice"]:
         """Smoothing takes out noise, but with it any detail that is quicker than a tick."""
@@ -125,7 +139,9 @@ class _Choice:
         for parts in (parts for parts in _PARTS if parts == 1 or 2 * parts <= self.ticks):
             kept = np.linspace(0, spikes[0].shape[1] - 1, self.neurons(parts)).astype(int)
             features = features_of(spikes, parts, self._span(parts))[..., kept]
-            trials.append(_Trial(separation(features, self.survey.labels), parts))
+            trials.append(
+                _Trial(separation(features, self.survey.labels), parts, parts * features.mean())
+            )
         return max(trials, key=lambda trial: trial.separation)
 
     @property
@@ -139,19 +155,20 @@ class _Choice:
         return {name: max(1, int(share * self.ticks)) for name, share in _REACHES.items()}
 
     def neurons(self, parts: int) -> int:
-        """About as many as the RAM holds weights and wiring for."""
-        ram_bits = self.device.ram_blocks * (4096 if self.device.family == "ice40" else 16384)
+        """About as many as the RAM holds weights and wiring for, beside the pulses' histories."""
+        rows, width = (256, 16) if self.device.family == "ice40" else (512, 32)
+        copy = -(-self._pulses // rows) * -(-(max(self.delays.values()) + 1) // width)
+        left = (self.device.ram_blocks - self.synapses * copy) * rows * width
         each = capacity_for(len(self.classes)) * parts * _WEIGHT_BITS + 16 * self.synapses
-        return max(min(int(0.85 * ram_bits) // each, _MOST_NEURONS), _FEWEST_NEURONS)
+        return max(min(int(0.85 * left) // each, _MOST_NEURONS), len(self.delays))
 
     def tables(self, parts: int, neurons: int) -> Tables:
         encoder = dict(self._encoder)
         channels = encoder.pop("channels")
         encoder |= {"parts": parts, "span": self._span(parts)} if parts > 1 else {}
         encoder |= {"rest": max(self.delays.values()), "channels": channels}
-        pulses = len(LevelsSpec.model_validate(encoder).comparisons)
         # With very few pulses and no delays, a neuron would ask for a pulse and for its absence.
-        synapses = self.synapses if self.ticks > 1 else min(self.synapses, pulses)
+        synapses = self.synapses if self.ticks > 1 else min(self.synapses, self._pulses)
         wiring = {"synapses": synapses, "inverted": synapses // 2, "seed": self.seed}
         groups = [
             {"template": "random", "name": name, "size": neurons // len(self.delays)}
@@ -163,7 +180,7 @@ class _Choice:
             "encoder": encoder,
             "network": {
                 "architecture": "folded",
-                "defaults": {"train_at": 0, "on_fire": "mask"},
+                "defaults": {"train_at": 0},
                 "neurons": groups,
             },
             "classifier": {
@@ -176,6 +193,10 @@ class _Choice:
     def _span(self, parts: int) -> int:
         """A pattern is seen only after its delays, so the spans reach past the end."""
         return -(-(self.ticks + max(self.delays.values()) // 2) // parts)
+
+    @cached_property
+    def _pulses(self) -> int:
+        return len(LevelsSpec.model_validate(self._encoder).comparisons)
 
     @cached_property
     def _encoder(self) -> dict[str, Any]:
