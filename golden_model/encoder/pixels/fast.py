@@ -73,7 +73,7 @@ class PixelsModel:
         self.pixels = pixels = stage.table
         steps = (_OFF if step is None else step for step in (pixels.edge, pixels.tint))
         self._settings: Any = np.array(pixels.levels, np.int32), *steps, _parts(pixels)
-        self._state = {
+        self._state: StageState = {
             "position": np.zeros(2, np.int32),
             "left": np.zeros(1, np.int32),
             "lines": np.zeros((pixels.width, len(pixels.pulses) - len(pixels.planes)), np.uint8),

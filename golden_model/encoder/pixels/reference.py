@@ -18,6 +18,12 @@ class PixelsReference:
               Both are kept only for edges.
     """
 
+    y: int
+    x: int
+    left: int
+    lines: list[list[int]]
+    above: list[int]
+
     def __init__(self, stage: Stage[PixelsSpec]) -> None:
         self.pixels = stage.table
         self.reset()

@@ -22,13 +22,15 @@ from neurochip.formats.examples import Examples
 from neurochip.golden_model.chain import model_of
 from neurochip.kinds.classifier.design import Tables, capacity_for, fits
 from neurochip.kinds.encoder.pixels.survey import Survey
-from neurochip.toolchain.devices import device_named
+from neurochip.toolchain.devices import Device, Family, device_named
 
 _WINDOW_SHARE = 2 / 7
-_NEURONS, _NEURONS_A_BLOCK, _NEURONS_STEP = 1440, 13, 16
+_NEURONS, _NEURONS_STEP = 576, 16
+_LARGE_FROM_BLOCKS = 100
+"""A device with this much RAM gets twice the neurons."""
 _FEW_NEURONS = 112
 """With fewer than these, it is better to give up regions."""
-_WEIGHT_ROWS, _MOST_SLICES, _MOST_LANES = 2048, 16, 160
+_WEIGHT_ROWS, _MOST_LANES = 2048, 160
 """A picture takes a clock for each row of weights, and this many rows fill whole RAM blocks."""
 _TRIAL_NEURONS, _TRIAL_LESSONS, _FOLDS, _ONE_FOLD_FROM = 256, 3200, 3, 900
 _DOUBT = 1.5
@@ -54,13 +56,11 @@ def design(examples: Examples, device: str, seed: int) -> Tables:
     choice = _best([choice, replace(choice, regions=2), replace(choice, scale=0.6)])
 
     part = device_named(device)
-    most = min(_NEURONS, _NEURONS_A_BLOCK * part.ram_blocks)
-    sizes = range(most - most % _NEURONS_STEP, 0, -_NEURONS_STEP)
+    sizes = range(_NEURONS * (1 + (part.ram_blocks >= _LARGE_FROM_BLOCKS)), 0, -_NEURONS_STEP)
     for regions in range(choice.regions, 0, -1):
-        neurons = replace(choice, regions=regions).most_neurons(sizes, device)
-        if neurons >= (_FEW_NEURONS if regions > 2 else 1):
-            tables = replace(choice, regions=regions).tables(neurons, part.family != "ice40")
-            return tables | {"comments": _COMMENTS}
+        choice = replace(choice, regions=regions)
+        if (neurons := choice.most_neurons(sizes, part)) >= (_FEW_NEURONS if regions > 2 else 1):
+            return choice.tables(neurons, part.family) | {"comments": _COMMENTS}
     raise InputError(f"no chip for {len(examples.classes):,} classes fits the {device}")
 
 
@@ -102,7 +102,7 @@ class _Choice:
     scale: float = 1
     """Of the window."""
 
-    def tables(self, neurons: int, lut_ram: bool = False) -> Tables:
+    def tables(self, neurons: int, family: Family = "ecp5") -> Tables:
         sides = self.survey.grey.shape[1:]
         window = [self._window(side) for side in sides]
         regions = [min(self.regions, s - w + 1) for s, w in zip(sides, window, strict=True)]
@@ -126,25 +126,25 @@ class _Choice:
             "seed": self.seed,
         }
         rows = capacity_for(len(self.classes)) * math.prod(regions)
-        slices = min(max(_WEIGHT_ROWS // rows, 1), _MOST_SLICES)
+        small = family == "ice40"  # It is short of logic for lanes, and has no LUT RAM.
+        slices = min(max(_WEIGHT_ROWS // rows, 1), 16 if small else 8)
         lanes = min(-(-neurons // slices), _MOST_LANES)
         return {
             "encoder": encoder,
             "network": {"defaults": {"train_at": 0}, "neurons": [patterns, *repeats]},
             "classifier": {"classes": list(self.classes), "lanes": lanes}
-            | ({"feature_memory": "lut"} if lut_ram else {}),
+            | ({} if small else {"feature_memory": "lut"}),
         }
 
     def _window(self, side: int) -> int:
-        usual = max(side * _WINDOW_SHARE, 4)
-        return max(min(round(usual * self.scale), MAX_WINDOW, side // 2), 1)
+        usual = max(side * _WINDOW_SHARE, 3)
+        return max(min(round(usual * self.scale), MAX_WINDOW, (side + 1) // 2), 1)
 
-    def most_neurons(self, sizes: range, device: str) -> int:
+    def most_neurons(self, sizes: range, device: Device) -> int:
         """The first of the falling `sizes` that fits, or 0."""
-        lut_ram = device_named(device).family != "ice40"
 
         def fitting(neurons: int) -> bool:
-            return fits(self.tables(neurons, lut_ram), device)
+            return fits(self.tables(neurons, device.family), device.name)
 
         place = 0 if fitting(sizes[0]) else bisect_left(sizes, True, key=fitting)
         return sizes[place] if place < len(sizes) else 0
