@@ -117,6 +117,20 @@ class ParallelPlan(NetworkPlan):
         self.sweep_cycles = max(1, *(code.forget_cycles for code in self.codes))
 
     @cached_property
+    def stateless(self) -> set[str]:
+        """The innate neurons that read only inputs and remember nothing: a gate and a flip-flop.
+
+        *Fire* has nothing else to do for them, so they need no register at *sum*.
+        """
+        inputs = set(self.network.inputs)
+        return {
+            neuron.name
+            for neuron in self.network.neurons
+            if not (neuron.count_max or neuron.recovery or neuron.gate)
+            and all(synapse.source in inputs for synapse in neuron.synapses)
+        }
+
+    @cached_property
     def early(self) -> dict[str, list[list[Synapse]]]:
         """The neurons whose sums are made a stage ahead, and their windows at each age.
 
@@ -127,7 +141,7 @@ class ParallelPlan(NetworkPlan):
         inputs, early = set(self.network.inputs), {}
         for neuron in self.network.neurons:
             synapses = list(neuron.synapses)
-            if any(synapse.source not in inputs for synapse in synapses):
+            if neuron.name in self.stateless or any(s.source not in inputs for s in synapses):
                 continue
             if neuron.on_fire == "mask":
                 early[neuron.name] = [synapses]

@@ -82,10 +82,11 @@ class Histories(Block):
             taps = registered(m, row, f"{name}_at_fire") if place[source] < inputs else row
             m.d.comb += getattr(self.read, name).eq(taps)
 
-        # *Fire*: the neurons' outputs enter.
+        # *Fire*: the neurons' outputs enter. To flush a stateless one would add a LUT to its few.
         firing = list(self.firing)
         for index, row in enumerate(rows[inputs:]):
             if len(row):
                 tick = firing[index // NEURONS_A_REGION]
-                m.d.sync += row.eq(shifted(row, self.outputs[index], tick))
+                flush = network.neurons[index].name not in plan.stateless
+                m.d.sync += row.eq(shifted(row, self.outputs[index], tick, flush=flush))
         m.d.comb += self.spikes.eq(Cat(rows[place[name]][0] for name in network.output_names))

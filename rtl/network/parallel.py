@@ -15,8 +15,9 @@ class ParallelCore(Core[ParallelPlan]):
 
     The stages are *take* (register the word), *shift* (the inputs enter their histories), *sum*
     and *fire* (hits, counts and spikes; these enter the neurons' histories). A neuron that reads
-    only inputs has its windows made at *shift* and added at *sum*. Any other does it all
-    at *fire*, where its loop closes, so that every wiring works at a tick a clock.
+    only inputs, and has a count or a recovery to update, has its windows made at *shift* and added
+    at *sum*. Any other does it all at *fire*, where a loop closes, so that every wiring works at a
+    tick a clock.
     """
 
     def __init__(self, plan: ParallelPlan) -> None:

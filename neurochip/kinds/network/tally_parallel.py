@@ -129,7 +129,7 @@ class _Logic:
             else:
                 self._once(("late", window), "parallel.late_windows", gate_luts(window[-1]))
         # This is the slowest logic, so the mapper repeats some of it to save a level.
-        self._tally.add("parallel.late_copies", 0.5)
+        self._tally.add("parallel.late_copies", 0.5 * (neuron.name not in self._plan.stateless))
         if needs in ([1], [len(synapses)]):
             return len(windows)
         for part, luts in _thresholds(len(synapses), len(windows), needs):
@@ -161,7 +161,9 @@ class _Logic:
             signals = 1
         if apart and flushed:
             add("parallel.recoveries", 1)
-        if depth:
+        if neuron.name in self._plan.stateless:
+            add("parallel.stateless", gate_luts(signals) if depth else 0)
+        elif depth:
             trained = 2 + _compared(code, neuron.train_at - 1) if neuron.train_at else 0
             others = (neuron.gate is not None) + (depth <= FLUSH_CYCLES)
             add("parallel.outputs", gate_luts(signals + trained + others))
