@@ -10,6 +10,8 @@ from neurochip.chip_spec.words import Field, Layout
 
 SAMPLE_BITS = 16
 FULL_SCALE = 1 << SAMPLE_BITS - 1
+HIGHEST_SHARE = 0.45
+"""Of the sample rate: the highest frequency that a filter may have."""
 
 WORD = Layout(
     sample=Field(SAMPLE_BITS, "One sample of PCM sound", signed=True),
@@ -45,7 +47,7 @@ class PcmSpec(EncoderSpec):
 
 def coefficient(value: float, terms: int, finest: int = 40) -> Coefficient:
     """`value`, which is below 1.5, as up to `terms` powers of two, each the nearest to the rest."""
-    found = []
+    found: list[tuple[int, int]] = []
     while len(found) < terms and abs(value) >= 0.75 / (1 << finest):
         fraction, exponent = math.frexp(abs(value))
         sign, shift = (1 if value > 0 else -1), (fraction < 0.75) - exponent

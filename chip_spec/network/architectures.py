@@ -1,6 +1,7 @@
 """Which plan a network's `architecture` asks for."""
 
 from neurochip.chip_spec.network.folded import FoldedPlan
+from neurochip.chip_spec.network.layer import LayerPlan, is_layer
 from neurochip.chip_spec.network.parallel import ParallelPlan
 from neurochip.chip_spec.network.plan import NetworkPlan
 from neurochip.chip_spec.network.spec import NetworkSpec
@@ -9,4 +10,6 @@ from neurochip.chip_spec.words import Layout
 
 
 def network_plan(stage: Stage[NetworkSpec], fed: Layout) -> NetworkPlan:
-    return FoldedPlan(stage) if stage.table.architecture == "folded" else ParallelPlan(stage)
+    if stage.table.architecture == "parallel":
+        return ParallelPlan(stage)
+    return LayerPlan(stage) if is_layer(stage) else FoldedPlan(stage)

@@ -1,12 +1,13 @@
 """What the models of the sound encoders share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.encoder.pcm import Coefficient
-from neurochip.chip_spec.engine import StageState, Words
+from neurochip.chip_spec.encoder.pcm import Coefficient, PcmSpec
+from neurochip.chip_spec.engine import TICK, StageState, Words
 from neurochip.chip_spec.errors import InputError
 
 Integers = NDArray[np.int64]
@@ -24,25 +25,32 @@ def as_table(constants: Sequence[Coefficient], terms: int) -> Integers:
     return np.array([[*c, *[(0, 0)] * (terms - len(c))] for c in constants], np.int64)
 
 
-def samples_of(words: Words) -> tuple[NDArray[np.int16], NDArray[np.bool_]]:
-    """Each word's sample, and whether it is a pause."""
-    return np.ascontiguousarray(words["sample"], np.int16), np.logical_or(
-        words["pause"], words["end"]
-    )
+class PcmModel(ABC):
+    """Its state, `held`, is all zeros at the start, and none of it is learned."""
 
-
-class PcmModel:
-    """State that is all zeros at the start, and none of which is learned."""
-
-    def __init__(self, ranges: Ranges) -> None:
+    def __init__(self, encoder: PcmSpec, ranges: Ranges) -> None:
+        self.outputs, self._skips = len(encoder.gives().names), encoder.tick_samples > 1
         self._ranges = ranges
         self.reset()
+
+    def process(self, words: Words) -> Words:
+        samples = np.ascontiguousarray(words["sample"], np.int16)
+        pulses = np.zeros((len(samples), self.outputs), np.uint8)
+        ticks = np.zeros(len(samples), np.uint8)
+        self._run(samples, np.logical_or(words["pause"], words["end"]), pulses, ticks)
+        return {"pulses": pulses} | ({TICK: ticks} if self._skips else {})
+
+    @abstractmethod
+    def _run(
+        self, samples: np.ndarray, pauses: np.ndarray, pulses: np.ndarray, ticks: np.ndarray
+    ) -> None:
+        """Fill in the rows of `pulses` and `ticks` at the words that end a tick."""
 
     def reset(self) -> None:
         self.held = {name: np.zeros(size, np.int64) for name, (size, _, _) in self._ranges.items()}
 
     def forget(self) -> None:
-        pass
+        return
 
     def state(self) -> StageState:
         return {name: array.copy() for name, array in self.held.items()}

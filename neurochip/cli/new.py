@@ -19,12 +19,13 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 @json_option
 def new(example: str, folder: Path, as_json: bool) -> None:
     """Copy an example to DIR/chip.toml, with its input."""
-    sources = sorted(file for file in (EXAMPLES / example).iterdir() if file.is_file())
-    copies = {folder / source.name: source.read_bytes() for source in sources}
+    home = EXAMPLES / example
+    sources = sorted(file for file in home.rglob("*") if file.is_file())
+    copies = {folder / source.relative_to(home): source.read_bytes() for source in sources}
     outputs.write_all(copies, example, kind="copy")
     targets = list(copies)
     spec = folder / "chip.toml"
-    text = "".join(f"Wrote {target}\n" for target in targets)
+    text = "".join(f"Wrote {folder / entry.name}\n" for entry in sorted(home.iterdir()))
     finish(
         as_json, {"spec": spec, "files": targets}, f"{text}The comments in {spec} say what to try."
     )

@@ -13,8 +13,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.encoder.crossings.spec import HIGHEST_SHARE, CrossingsSpec
-from neurochip.chip_spec.encoder.pcm import FULL_SCALE, PcmSpec
+from neurochip.chip_spec.encoder.crossings.spec import CrossingsSpec
+from neurochip.chip_spec.encoder.pcm import FULL_SCALE, HIGHEST_SHARE, PcmSpec
 from neurochip.chip_spec.engine import TICK, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
@@ -122,7 +122,7 @@ def _samples(recording: Recording, encoder: PcmSpec) -> Iterator[NDArray[np.int1
     if (recording.length or 0) * encoder.rate / rate > MAX_TICK * encoder.tick_samples:
         raise InputError(f"{name}: is longer than the limit of {MAX_TICK:,} ticks")
     count, last = 0, 0
-    for block in _resampled(_mixed(recording), rate, encoder.rate):
+    for block in _resampled(mixed(recording), rate, encoder.rate):
         if len(block):
             samples = np.rint(block * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1)
             count, last = count + len(samples), samples[-1]
@@ -131,21 +131,22 @@ def _samples(recording: Recording, encoder: PcmSpec) -> Iterator[NDArray[np.int1
         yield np.full(missing, last, np.int16)
 
 
-def _mixed(recording: Recording) -> Iterator[Floats]:
-    name, count, mixed, apart = recording.name, 0, 0.0, 0.0
+def mixed(recording: Recording) -> Iterator[Floats]:
+    """Its blocks with the channels averaged. A recording that is empty or cancels is refused."""
+    name, count, together, apart = recording.name, 0, 0.0, 0.0
     for block in recording.blocks:
         channels = block.shape[1]
         samples = block.mean(axis=1) if channels > 1 else block[:, 0]
         if not np.isfinite(samples).all():
             raise InputError(f"{name}: holds samples that are not finite numbers")
         if channels > 1:
-            mixed += _power(samples)
+            together += _power(samples)
             apart += _power(block) / channels**2
         count += len(samples)
         yield samples
     if not count:
         raise InputError(f"{name}: holds no sound, or its header was not finalised. {_REPAIR}")
-    if apart > count * _INAUDIBLE**2 and mixed < _CANCELLED * apart:
+    if apart > count * _INAUDIBLE**2 and together < _CANCELLED * apart:
         raise InputError(
             f"{name}: its channels cancel when they are mixed, as one is inverted. "
             "Keep one with: sox IN.wav OUT.wav remix 1"

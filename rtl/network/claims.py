@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Cat, Const, Mux, Signal, Value
 
-from neurochip.chip_spec.network.folded import PAUSE
+from neurochip.chip_spec.network.folded import PAUSE, READ
 from neurochip.chip_spec.network.parallel import CountCode
 from neurochip.chip_spec.network.tables import WRITE_BEHIND
 from neurochip.rtl.formal.monitor import Monitor, case, implies, ones
@@ -14,6 +14,7 @@ from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import Progress, watch_streams
 from neurochip.rtl.lib.layouts import struct
 from neurochip.rtl.network.folded import FoldedCore
+from neurochip.rtl.network.layer import LayerCore
 from neurochip.rtl.network.parallel import ParallelCore
 
 
@@ -32,9 +33,11 @@ class _Watched:
     """The windows behind that spike were enough."""
 
 
-def watch(monitor: Monitor, core: ParallelCore | FoldedCore) -> None:
+def watch(monitor: Monitor, core: ParallelCore | FoldedCore | LayerCore) -> None:
     if isinstance(core, FoldedCore):
         watch_streams(monitor, core, _watch_folded(monitor, core))
+    elif isinstance(core, LayerCore):
+        watch_streams(monitor, core, _watch_layer(monitor, core))
     else:
         _watch_parallel(monitor, core)
         watch_streams(monitor, core, None)
@@ -115,9 +118,29 @@ def _watch_folded(monitor: Monitor, core: FoldedCore) -> Progress:
     return sweep_progress(monitor, core)
 
 
-def sweep_progress(monitor: Monitor, core: FoldedCore) -> Progress:
+def _watch_layer(monitor: Monitor, core: LayerCore) -> Progress:
+    """It has no counts. One input, chosen by the solver, is followed into its history."""
+    ram, sweep, past = core.history, core.sweep, monitor.past
+    chosen = monitor.any_constant(len(ram.write.addr), usual=0)
+    monitor.assume(chosen < core.plan.inputs)
+    history = watch_row(monitor, ram, chosen)
+    for table in core.wiring.rams.values():
+        watch_row(monitor, table)
+    monitor.drive(core)
+    monitor.lemma(sweep.at_input == sweep.visiting & (sweep.slot < core.plan.inputs))
+
+    visited = monitor.trail(sweep.at_input & (sweep.slot == chosen), READ + 1, reset=True)[-1]
+    shifted = Mux(past(sweep.wiping), history == 0, history[1:] == past(history)[:-1])
+    kept = ~visited | past(sweep.forgetting & ~sweep.wiping)
+    holds = Mux(kept, history == past(history), shifted) | past(monitor.reset) | monitor.first_clock
+    name = "a history moves on by one tick in its input's turn, and at no other time"
+    monitor.claim(name, holds, visited & ~kept & history[0], "a pulse enters a history")
+    return sweep_progress(monitor, core)
+
+
+def sweep_progress(monitor: Monitor, core: FoldedCore | LayerCore) -> Progress:
     """One sweep at a time: it is visiting, pausing, or its last slot is on its way out."""
-    sweep, inputs, slots = core.sweep, core.plan.sizes.inputs, core.plan.sizes.slots
+    sweep, inputs, slots = core.sweep, core.plan.inputs, core.plan.slots
     leaving = monitor.trail(sweep.at_last, WRITE_BEHIND + 2, reset=True)
     monitor.lemma(ones(Cat(sweep.visiting, sweep.pausing, leaving)) == sweep.busy)
     monitor.lemma(implies(sweep.visiting, sweep.slot < slots))

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.network.folded import PAUSE
+from neurochip.chip_spec.network.folded import PAUSE, SweptPlan
 from neurochip.chip_spec.network.tables import FoldedSizes
 
 
@@ -29,7 +29,7 @@ class Sweep(wiring.Component):
     wiping: Signal
     forgetting: Signal
 
-    def __init__(self, sizes: FoldedSizes) -> None:
+    def __init__(self, sizes: FoldedSizes | SweptPlan) -> None:
         self._sizes = sizes
         self.busy = Signal()
         self.pausing = Signal(PAUSE)

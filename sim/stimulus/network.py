@@ -31,12 +31,12 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     if spec.encoder:
         usual = min(default_ticks(network) * words_a_tick(spec), _MOST_RAW_WORDS)
         ticks = usual if ticks is None else ticks
-        return (yield from _lives(spec, ticks, _Signal(spec, rng), 8 * ticks if go_on else 0))
+        return (yield from _lives(spec, ticks, Signal(spec, rng), 8 * ticks if go_on else 0))
     ticks = default_ticks(network) if ticks is None else ticks
     spare = 0
     if network.architecture == "folded" and not spec.bus:
         spare = ticks * 2 // 3 if ticks >= _LONG_RUN else ticks // 5
-    film = _Film(network, rng)
+    film = Film(network, rng)
     if ticks < min(_LONG_RUN, 8 * len(network.neurons)):
         film.open_with_flood(ticks // 3)
     # Four times the reach leaves room for a pattern, however long its delays.
@@ -45,7 +45,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     guests = min(-(-spare // _GUEST_TICKS), _MOST_GUESTS)
     for number in range(guests):
         guest = random_like(spec, rng)
-        film = _Film(guest.table(NetworkSpec), rng, plain=True)
+        film = Film(guest.table(NetworkSpec), rng, plain=True)
         yield Control.FORGET
         yield Control.RESET
         yield guest
@@ -70,7 +70,7 @@ def _train_at(network: NetworkSpec) -> NDArray[np.int64]:
     return np.array([neuron.train_at for neuron in network.neurons])
 
 
-def _lives(spec: Spec, ticks: int, film: "_Film | _Signal", further: int) -> Script:
+def _lives(spec: Spec, ticks: int, film: "Film | Signal", further: int) -> Script:
     """Two lives with a `forget` between, the first the longer, and a reset within each.
 
     Up to `further` ticks then go to the neurons that have not trained or fired.
@@ -97,8 +97,7 @@ def _lives(spec: Spec, ticks: int, film: "_Film | _Signal", further: int) -> Scr
         if control:
             yield control
     if further:
-        rng = film.rng.spawn(1)[0]
-        pursuer = _Signal(spec, rng) if spec.encoder else _Film(network, rng)
+        pursuer = film_of(spec, film.rng.spawn(1)[0])
         watch = yield from encore(spec, further, partial(_attempt, spec, pursuer), count)
         trained |= watch.reached["training"][1]
     return {
@@ -111,14 +110,17 @@ def _lives(spec: Spec, ticks: int, film: "_Film | _Signal", further: int) -> Scr
     }
 
 
-def _attempt(
-    spec: Spec, film: "_Film | _Signal", state: State, watch: Watch
-) -> tuple[State, Words]:
+def _attempt(spec: Spec, film: "Film | Signal", state: State, watch: Watch) -> tuple[State, Words]:
     """From near training, the patterns of some neurons that have yet to train or to change."""
     trained = watch.reached["training"][1]
     still = np.array(film.network.output_neurons)[~watch.changed["spikes"]]
     words = film.pursue(np.union1d(np.flatnonzero(~trained), still))
     return near_training(spec, state, trained), words
+
+
+def film_of(spec: Spec, rng: np.random.Generator) -> "Film | Signal":
+    """An endless input for the spec's network, through its encoder if it has one."""
+    return Signal(spec, rng) if spec.encoder else Film(spec.table(NetworkSpec), rng)
 
 
 def default_ticks(network: NetworkSpec) -> int:
@@ -130,7 +132,7 @@ def default_ticks(network: NetworkSpec) -> int:
     return min(wanted, 20_000)
 
 
-class _Signal:
+class Signal:
     """In place of a film, where an encoder stands before the network: that encoder's own words."""
 
     def __init__(self, spec: Spec, rng: np.random.Generator) -> None:
@@ -149,7 +151,7 @@ class _Signal:
         return raw_words(self.spec, count, self.rng) | {"learn": np.ones(count, bool)}
 
 
-class _Film:
+class Film:
     """An endless input: scenes of noise at many densities, and of neurons' own patterns."""
 
     def __init__(

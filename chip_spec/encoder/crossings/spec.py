@@ -10,12 +10,10 @@ from pydantic import model_validator
 from neurochip.chip_spec.base import refuse, whole
 from neurochip.chip_spec.encoder import pcm
 from neurochip.chip_spec.encoder.base import encoder_kind
-from neurochip.chip_spec.encoder.pcm import Coefficient, coefficient
+from neurochip.chip_spec.encoder.pcm import HIGHEST_SHARE, Coefficient, coefficient
 from neurochip.chip_spec.network.inputs import Sound
 from neurochip.chip_spec.stage import Feed, Kind
 
-HIGHEST_SHARE = 0.45
-"""Of the sample rate. Above it, sampling itself is the low-pass filter."""
 HEADROOM_BITS = 3
 """No sound drives a filter past 8 times full scale."""
 _ENVELOPE_SECONDS = 0.01

@@ -197,11 +197,15 @@ class Random(Template):
     max_delay: Delay = 15
     max_stretch: Stretch = 1
     recurrent: StrictBool = False
+    period: Annotated[int, whole(2, MAX_NEURONS)] | None = None
+    """Synapse k recurs every `period` - k neurons: short tables, and yet no two neurons alike."""
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
 
     def extent(self) -> tuple[int, int]:
         if self.inverted > self.synapses:
             raise refuse("inverted", self.inverted, f"must not exceed synapses ({self.synapses})")
+        if self.period and self.period < self.synapses:
+            raise refuse("period", self.period, f"must be at least synapses ({self.synapses})")
         return self.size, self.synapses
 
     def neurons(self) -> Iterator[Table]:
@@ -209,10 +213,14 @@ class Random(Template):
         draw = random.Random(f"{self.seed} {self.name}").random
         names = [f"{self.name}.{index}" for index in range(self.size)]
         pool = [*self.over, *(names if self.recurrent else ())]
-        for name in names:
+        drawn: list[list[Table]] = []
+        for index, name in enumerate(names):
             synapses = []
             # A partial shuffle: sources repeat only if they must.
             for slot in range(self.synapses):
+                if self.period and (earlier := index - self.period + slot) >= 0:
+                    synapses.append(drawn[earlier][slot])
+                    continue
                 first = slot % len(pool)
                 pick = first + int(draw() * (len(pool) - first))
                 pool[first], pool[pick] = pool[pick], pool[first]
@@ -220,6 +228,7 @@ class Random(Template):
                 stretch = 1 + int(draw() * self.max_stretch)
                 invert = slot >= self.synapses - self.inverted
                 synapses.append(synapse(pool[first], delay, stretch, invert))
+            drawn.append(synapses)
             yield {"name": name, "synapses": synapses}
 
 

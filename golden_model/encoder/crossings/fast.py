@@ -34,7 +34,7 @@ class CrossingsModel(CrossingsReference):
 @compiled(inline="always")
 def _times(constants: Integers, row: int, value: int) -> int:
     first = constants[row, 0, 0] * (value >> constants[row, 0, 1])
-    return first + constants[row, 1, 0] * (value >> constants[row, 1, 1])  # type: ignore[no-any-return]
+    return first + constants[row, 1, 0] * (value >> constants[row, 1, 1])
 
 
 @compiled()

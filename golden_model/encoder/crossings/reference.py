@@ -3,9 +3,8 @@
 import numpy as np
 
 from neurochip.chip_spec.encoder.crossings.spec import CrossingsSpec
-from neurochip.chip_spec.engine import TICK, Words
 from neurochip.chip_spec.stage import Stage
-from neurochip.golden_model.encoder.pcm import PcmModel, samples_of, times
+from neurochip.golden_model.encoder.pcm import PcmModel, times
 
 RISING, FALLING = range(2)
 
@@ -15,23 +14,17 @@ class CrossingsReference(PcmModel):
 
     def __init__(self, stage: Stage[CrossingsSpec]) -> None:
         self.encoder = encoder = stage.table
-        self.outputs, limit = len(encoder.gives().names), 1 << encoder.filter_bits - 1
+        outputs, limit = len(encoder.gives().names), 1 << encoder.filter_bits - 1
         super().__init__(
+            encoder,
             {
                 "filters": (2 * len(encoder.corners), -limit, limit),
                 "envelope": (1, 0, 1 << encoder.envelope_bits),
                 "armed": (2, 0, 2),
-                "gathered": (self.outputs, 0, min(2, encoder.tick_samples)),
+                "gathered": (outputs, 0, min(2, encoder.tick_samples)),
                 "phase": (1, 0, encoder.tick_samples),
-            }
+            },
         )
-
-    def process(self, words: Words) -> Words:
-        samples, pauses = samples_of(words)
-        pulses = np.zeros((len(samples), self.outputs), np.uint8)
-        ticks = np.zeros(len(samples), np.uint8)
-        self._run(samples, pauses, pulses, ticks)
-        return {"pulses": pulses} | ({TICK: ticks} if self.encoder.tick_samples > 1 else {})
 
     def _run(
         self, samples: np.ndarray, pauses: np.ndarray, pulses: np.ndarray, ticks: np.ndarray

@@ -26,7 +26,7 @@ def words_a_tick(spec: Spec) -> int:
 
 
 def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
-    """Three stretches, with a reset and a `forget` between, and more for outputs that stood still."""
+    """Three stretches, with a reset and a `forget` between, then more for idle outputs."""
     ticks = min(max(4000, 48 * words_a_tick(spec)), 100_000) if ticks is None else ticks
     coverage = {"words": 0, "ticks": 0}
     for share, control in enumerate((Control.RESET, Control.FORGET, Control.STATE)):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from neurochip.chip_spec.encoder.crossings.spec import HIGHEST_SHARE, CrossingsSpec
+from neurochip.chip_spec.encoder.crossings.spec import CrossingsSpec
+from neurochip.chip_spec.encoder.pcm import HIGHEST_SHARE
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.stimulus.encoder.alone import milestones, stimulus

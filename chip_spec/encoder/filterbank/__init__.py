@@ -1,0 +1,1 @@
+"""The table and plan of the filter-bank encoder."""

@@ -1,0 +1,1 @@
+"""The calls, the parts and the design of the filter-bank encoder."""

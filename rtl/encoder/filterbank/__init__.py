@@ -1,0 +1,1 @@
+"""The filter-bank encoder in hardware."""
