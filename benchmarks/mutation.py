@@ -15,13 +15,15 @@ from pathlib import Path
 import neurochip
 from benchmarks.harness import Figure, main
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.rtl.cores import core_of
 from neurochip.rtl.ports import ports_of
 from neurochip.sim.bench import Bench, BenchRun
 from neurochip.sim.cxxrtl import CxxrtlDevice
 from neurochip.sim.device import state_names
 from neurochip.sim.stimulus import default_stimulus
-from neurochip.toolchain.export import Verilog, export_core
+from neurochip.toolchain.export import Verilog
 from neurochip.toolchain.tools import run_yosys
+from neurochip.toolchain.verilog import to_verilog
 
 MUTANTS, LONG_TICKS = 200, 20_000
 SPECS = Path(__file__).with_name("mutation_specs")
@@ -34,8 +36,10 @@ _LEFT_WHOLE = re.compile(r"-port (\w*CLK|RD_[AS]RST|RD_EN|Q) ")
 
 _MAP = """
 read_verilog top.v
-setattr -set keep 1 w:*state_*
+hierarchy -auto-top
+setattr -set keep 1 w:state_*
 proc
+flatten -noscopeinfo
 opt -purge
 wreduce
 memory_collect
@@ -112,7 +116,7 @@ def mutate(spec: neurochip.Spec, seed: int = 1) -> Iterator[Figure]:
 
 def _mutants(spec: neurochip.Spec, seed: int, work: Path) -> tuple[list[str], Verilog]:
     """The mutations, and a netlist in which the input `mutant` switches one of them on."""
-    (work / "top.v").write_text(export_core(spec).text, encoding="utf-8")
+    (work / "top.v").write_text(to_verilog(core_of(spec), spec.name), encoding="utf-8")
     run_yosys(_MAP.format(count=2 * MUTANTS, seed=seed), work)
     listed = (work / "mutations.ys").read_text().splitlines()
     mutations = [re.sub(r" -src \S+", "", m) for m in listed if not _LEFT_WHOLE.search(m)]
@@ -133,7 +137,7 @@ def _caught(spec: neurochip.Spec, verilog: Verilog, number: int, ticks: int | No
         spec.seed,
         "cxxrtl",
         None,
-        state_names(verilog.text, [stage.name for stage in spec.stages]),
+        state_names(verilog, [stage.name for stage in spec.stages]),
     )
     return Bench(job, device).run(lambda ticks: None).mismatches > 0
 

@@ -10,7 +10,6 @@ and starts alike in every row: padding, or any column once a user ties off `lear
 Such a column is *pinned*: its first bit is given both values in turn, and the pass counts both.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -93,18 +92,3 @@ def blocks_of(geometry: Geometry, family: str, columns_read: int) -> int:
         low = bank * geometry.stride(mode)
         blocks.update(range(low // mode.width, (low + columns_read - 1) // mode.width + 1))
     return len(blocks)
-
-
-def pin_columns(verilog: str) -> str:
-    """Turn each memory's `PIN_ATTRIBUTE` into a value for row 0 that the true one overrides."""
-
-    def pin(found: re.Match[str]) -> str:
-        value = int(found["value"], 16 if found["base"] == "h" else 10)  # 32 bits are in decimal.
-        other = f"{found['row']}h{value ^ int(found['mask'], 16):x};"
-        return f"{found['before']}`ifdef YOSYS\n{other} // So opt_mem keeps the width\n`endif\n"
-
-    pattern = (
-        rf'^  \(\* {PIN_ATTRIBUTE} = "(?P<mask>\w+)" \*\)\n(?P<before>(?:.*\n)+?  initial begin\n)'
-        r"(?=(?P<row>    \S+ ?\[0\] = \d+')(?P<base>[hd])(?P<value>\w+);)"
-    )
-    return re.sub(pattern, pin, verilog, flags=re.MULTILINE)

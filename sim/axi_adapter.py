@@ -13,7 +13,6 @@ from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
 from neurochip.toolchain.export import Verilog
 
-INSTANCE = "dut"
 _STALL_CYCLES = 1024  # Sixteen of the adapter's dead stops in a row: too rare to meet.
 
 

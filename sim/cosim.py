@@ -48,11 +48,10 @@ def cosimulate(
     simulator_version(simulator)
     verilog = verilog or export_top(spec, state=state)
     stages = [stage.name for stage in spec.stages]
-    names = state_names(verilog.text, stages)
-    writable = frozenset(state_names(verilog.text, stages, "reg"))
     if spec.bus:
         verilog = axi_adapter.adapted(spec, verilog)
-        names = {own: f"{axi_adapter.INSTANCE} {name}" for own, name in names.items()}
+    names = state_names(verilog, stages)
+    writable = frozenset(state_names(verilog, stages, writable=True))
     job = BenchRun(
         spec=spec,
         state=state,

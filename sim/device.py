@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.words import Payloads
+from neurochip.toolchain.export import Verilog
+from neurochip.toolchain.hierarchy import declarations
 
+_STORE = re.compile(r"(.+?(?:__|\.))??(state_\w+)")
 Cell = tuple[str, str]
 """A stage, and the `state_...` name of one of its registers or memories."""
 
@@ -59,10 +62,14 @@ def hung(words_left: bool) -> tuple[str, str, str]:
     return "i_ready" if words_left else "idle", "0 for ever", "1"
 
 
-def state_names(verilog: str, stages: Sequence[str], kinds: str = "reg|wire") -> dict[Cell, str]:
-    """The flattened name of each register and RAM of a store."""
-    declared = rf"^\s*(?:{kinds})\s+(?:\[\d+:\d+\]\s+)?((\w+?__)?(state_\w+))\s*[;=\[]"
-    return {
-        (next((part for part in path.split("__") if part in stages), stages[0]), own): name
-        for name, path, own in re.findall(declared, verilog, re.MULTILINE)
-    }
+def state_names(
+    verilog: Verilog, stages: Sequence[str], *, writable: bool = False
+) -> dict[Cell, str]:
+    """The path of each register and RAM of a store. A flat file has that path in the name."""
+    names = {}
+    for found in declarations(verilog.text, verilog.name):
+        if (flat := _STORE.fullmatch(found.name)) and (found.is_register or not writable):
+            parts = *found.path, *re.split(r"__|\.", flat[1] or "")
+            stage = next((part for part in parts if part in stages), stages[0])
+            names[stage, flat[2]] = " ".join((*found.path, found.name))
+    return names

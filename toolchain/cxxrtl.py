@@ -17,11 +17,12 @@ _SCRIPT = """
 read_verilog top.v
 hierarchy -check -top {name}
 rename -top top
-setattr -set keep 1 w:*state_* w:$* %d
+select -set stores w:state_* w:*__state_* w:*.state_*
+setattr -set keep 1 @stores
 proc
-flatten
+flatten -noscopeinfo
 opt -purge -fast
-rename -hide w:* w:*state_* %d
+rename -hide w:* w:state_* %d w:*__state_* %d w:*.state_* %d
 write_cxxrtl -g3 design.cc
 """
 _FLAGS = [
@@ -36,7 +37,9 @@ _FLAGS = [
 
 # CXXRTL starts every memory at zero, and Yosys runs out of memory on some ten million zero bits.
 # Row 0 stays: it may override a value that only keeps Yosys from narrowing the memory.
-_ZERO_ROW = re.compile(r"^    \w+\[[1-9]\d*\] = \d+'h0+;\n", re.MULTILINE)
+_ZERO_ROW = re.compile(
+    r"^ +(?:initial )?(?:for \(.*\)\s+\w+\[k\]|\w+\[[1-9]\d*\])\s+=\s+\d+'[hb]0+;\n", re.MULTILINE
+)
 
 log = logging.getLogger(__name__)
 

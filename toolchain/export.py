@@ -65,7 +65,7 @@ def export(spec: Spec, state: State | None, variant: str, make: Callable[[], Des
     def generate(work: Path) -> None:
         log.info("Generating Verilog for %s", spec.name)
         component, header = make()
-        (work / "top.v").write_bytes(to_verilog(component, spec.name, header, work).encode())
+        (work / "top.v").write_bytes(to_verilog(component, spec.name, header).encode())
 
     key = source_digest(), spec.digest, state_digest(state), variant
     return Verilog(spec.name, (cached("verilog", key, generate) / "top.v").read_bytes().decode())

@@ -17,7 +17,7 @@ from neurochip.toolchain.verilog import to_rtlil
 SYNTHESIS = {
     "ice40": "synth_ice40 -top {top}",
     "ecp5": "synth_ecp5 -nowidelut -top {top}",
-    "xilinx": "synth_xilinx -family xc7 -noiopad -noclkbuf -top {top}",
+    "xilinx": "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {top}",
     "gowin": "synth_gowin -nowidelut -noiopads -top {top}",
 }
 HARNESS = "neurochip_harness"

@@ -37,7 +37,7 @@ class Sequencer(Block):
     def build(self, m: Module) -> None:
         plan, word, shift, step = self.plan, self.i.payload, self.shift, self.step
         free = Signal(init=1)
-        due = Signal() if self.sweep else Const(0)
+        due = Signal(name="due") if self.sweep else Const(0)
         learns = word.learn & ~word.replay
         m.d.comb += [shift.take.eq(self.i.valid & self.i.ready), shift.age.eq(free & due)]
         m.d.comb += [shift.symbol.eq(word.symbol), shift.start.eq(word.start)]

@@ -20,7 +20,8 @@ class Queue(wiring.Component):
         takes, gives = stream.Signature(width, always_ready=True), stream.Signature(width)
         super().__init__({"i": In(takes), "o": Out(gives)})
         self.depth = max(2, words - 1)  # The second word may come before the first has moved on.
-        self.head, self.tail = Signal(range(self.depth)), Signal(range(self.depth))
+        self.head = Signal(range(self.depth))
+        self.tail = Signal(range(self.depth))
         self.level = Signal(range(self.depth + 1))
         self.rows: Any = None
         """What a proof puts in the place of the RAM."""

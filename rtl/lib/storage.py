@@ -10,6 +10,7 @@ from neurochip.chip_spec.ram_mapping import Geometry
 from neurochip.chip_spec.ram_padding import PIN_ATTRIBUTE, padded
 from neurochip.chip_spec.stores import RamStore, RegisterStore, Store
 from neurochip.chip_spec.words import lanes, levels
+from neurochip.rtl.lib.attributes import STORE
 from neurochip.rtl.lib.logic import select
 
 
@@ -63,7 +64,7 @@ class Registers:
                 name=plan.row_names[row],
                 init=plan.init[row] if plan.init else 0,
                 reset_less=plan.learned or plan.reset_less,
-                attrs={"keep": 1},
+                attrs={STORE: 1},
             )
             for row, width in enumerate(plan.widths)
         ]
@@ -83,7 +84,9 @@ class Registers:
 
 
 class Ram(wiring.Component):
-    """One `write` port, and synchronous `reads`, of which `read` is the first.
+    """The RAM of one store, with one write port and synchronous reads.
+
+    `read` is the first of `reads`.
 
     Vendors disagree on what a read returns while its row is being written, so here that is
     undefined, unless the plan says `forward`: then logic around the RAM returns the new row. The
@@ -109,7 +112,7 @@ class Ram(wiring.Component):
         return m
 
     def _memory(self, bits: slice) -> memory.Memory:
-        attrs: dict[str, Any] = {"no_rw_check": 1, "keep": 1}
+        attrs: dict[str, Any] = {"no_rw_check": 1, STORE: 1}
         if self.plan.style != "auto":
             attrs["ram_style"] = "block" if self.plan.style == "block" else "distributed"
         width = len(self.write.data[bits])

@@ -38,7 +38,8 @@ class Intake(Block):
         self.sizes, self.leak = plan.sizes, self.add("leak", LeakTimer(plan))
 
     def build(self, m: Module) -> None:
-        pulses, learns = Signal(self.sizes.inputs, reset_less=True), Signal(reset_less=True)
+        pulses = Signal(self.sizes.inputs, reset_less=True)
+        learns = Signal(reset_less=True)
         with m.If(self.ready):
             m.d.sync += [pulses.eq(self.word.pulses), learns.eq(self.word.learn)]
         with m.Elif(self.advance):

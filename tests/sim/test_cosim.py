@@ -52,18 +52,13 @@ def test_cores_with_ram_run_in_verilator(name):
 @pytest.mark.parametrize(
     ("pattern", "broken", "simulator", "message"),
     [
-        (r"\) o_payload <= ", ") o_payload <= ~", "icarus", r"spikes\[a_then_b\] is 1 .* 0"),
-        (r"\) o_payload <= ", ") o_payload <= ~", "cxxrtl", r"spikes\[a_then_b\] is 1 .* 0"),
-        (r"\) o_payload <= .*;", ") o_payload <= 1'bx;", "icarus", "o_payload is X"),
-        (
-            r"assign o_valid = .*;",
-            "assign o_valid = network__control__ticks[1];",
-            "icarus",
-            "latency of o_valid is 3",
-        ),
-        (r"assign o_valid = .*;", "assign o_valid = 0;", "icarus", "o_valid is 0"),
-        (r"assign i_ready = .*;", "assign i_ready = 0;", "cxxrtl", "i_ready is 0"),
-        (r"forget(?=\) | \?)", "1'b0", "icarus", r"the state network.counts\[0\] is 2 .* 0"),
+        ("assign spikes = ", "assign spikes = ~", "icarus", r"spikes\[a_then_b\] is 1 .* 0"),
+        ("assign spikes = ", "assign spikes = ~", "cxxrtl", r"spikes\[a_then_b\] is 1 .* 0"),
+        ("assign spikes = .*;", "assign spikes = 1'bx;", "icarus", "o_payload is X"),
+        ("assign done = .*;", "assign done = ticks[1];", "icarus", "latency of o_valid is 3"),
+        ("assign done = .*;", "assign done = 0;", "icarus", "o_valid is 0"),
+        ("assign ready = .*;", "assign ready = 0;", "cxxrtl", "i_ready is 0"),
+        (r"if \(forget\)", "if (0)", "icarus", r"the state network.counts\[0\] is 2 .* 0"),
     ],
 )
 def test_a_broken_file_fails_at_its_first_tick(cli, exported, pattern, broken, simulator, message):
@@ -144,7 +139,7 @@ def test_a_run_in_which_no_output_changed_is_inconclusive(cli, exported):
 @pytest.mark.parametrize(("more", "ticks"), [("", None), ("", 300), (QUICK_NEURON, None)])
 def test_a_silenced_slow_neuron_is_caught(cli, simulator, more, ticks):
     spec = write_slow(more=more)
-    driver = r"(\) o_payload <=|assign o_payload =) "
+    driver = "(assign spikes =) "
     text, changes = re.subn(driver, r"\1 2'b10 & ", export_top(spec).text)
     assert changes == 1
     wrong = Verilog("slow", text)
@@ -179,7 +174,7 @@ def test_what_the_ports_alone_cannot_reach_is_not_verified(cli):
 
 
 def test_a_waveform_replaces_only_an_earlier_waveform(cli, exported):
-    exported.write_text(exported.read_text().replace(") o_payload <= ", ") o_payload <= ~"))
+    exported.write_text(exported.read_text().replace("assign spikes = ", "assign spikes = ~"))
     arguments = "cosim", "chip.toml", "--verilog", exported, "--ticks", 100
     Path("pair.mismatch.vcd").write_text("mine")
     assert cli(*arguments, "--waveform", exported).status == 2

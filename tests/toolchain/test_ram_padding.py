@@ -41,7 +41,7 @@ def contents_kept(width, depth, use, folder):
     # The top two columns are all zeros, and so is the first row, which spare rows repeat.
     init = [0, *(draw.getrandbits(width - 2) for _ in range(depth - 1))]
     ram = Ram(RamStore("rows", width, depth, init=init, rom=use == "rom"))
-    (folder / "lone.v").write_text(to_verilog(LoneRam(ram, use == "ram"), "lone", [], folder))
+    (folder / "lone.v").write_text(to_verilog(LoneRam(ram, use == "ram"), "lone"))
     synthesis = "synth_ice40 -run :map_gates\nblackbox =A:whitebox"
     run_yosys(f"read_verilog lone.v\n{synthesis}\nwrite_json lone.json", folder)
     cells = json.loads((folder / "lone.json").read_bytes())["modules"]["lone"]["cells"].values()

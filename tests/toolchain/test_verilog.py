@@ -39,7 +39,7 @@ def test_the_export_is_the_same_from_any_folder_and_names_no_path(tmp_path):
         "Latency: 4 clocks",
         "i_payload[1:0]",
         "state_counts_0_a_then_b",
-        "module pair(",
+        "module pair (",
     ):
         assert expected in texts[0]
 
@@ -68,7 +68,7 @@ def test_no_output_is_undefined_in_a_plain_bench_that_never_resets(name, generat
 
 @pytest.mark.parametrize("name", SMALL)
 def test_no_core_multiplies_or_divides(name):
-    code = re.sub(r"//.*|\(\*.*\*\)", "", export_core(SMALL[name]).text)
+    code = re.sub(r"//.*|`timescale.*|\(\*.*\*\)", "", export_core(SMALL[name]).text)
     assert " + " in code or " - " in code or " ^ " in code
     assert not re.search(r" [*/%] ", code)
 
@@ -92,7 +92,7 @@ def test_awkward_names_stay_names():
 
 
 @pytest.mark.parametrize("name", ["folded", "printed", "hashed", "controller"])
-def test_no_core_relies_on_what_a_ram_reads_during_a_write(name, tmp_path, monkeypatch):
+def test_no_core_relies_on_what_a_ram_reads_during_a_write(name, monkeypatch):
     unspoiled = Ram._read_data
 
     def spoiled(ram, m, read, write):
@@ -103,7 +103,7 @@ def test_no_core_relies_on_what_a_ram_reads_during_a_write(name, tmp_path, monke
         return unspoiled(ram, m, SimpleNamespace(en=read.en, addr=read.addr, data=data), write)
 
     monkeypatch.setattr(Ram, "_read_data", spoiled)
-    verilog = Verilog(name, to_verilog(core_of(SMALL[name]), name, [], tmp_path))
+    verilog = Verilog(name, to_verilog(core_of(SMALL[name]), name))
     report = neurochip.cosimulate(SMALL[name], simulator="icarus", ticks=300, verilog=verilog)
     assert report.first_mismatch is None
 

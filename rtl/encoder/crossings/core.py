@@ -25,7 +25,9 @@ class CrossingsCore(Core[CrossingsPlan]):
 
     def build(self, m: Module) -> None:
         band_pass, comparator, word = self.band_pass, self.comparator, self.i.payload
-        step, busy, pausing = Signal(STEPS), Signal(), Signal(reset_less=True)
+        step = Signal(STEPS)
+        busy = Signal()
+        pausing = Signal(reset_less=True)
         sample = Signal.like(word.sample, name="sample", reset_less=True)
         m.d.comb += [self.i.ready.eq(~busy), self.idle.eq(~busy)]
         m.d.sync += step.eq(Cat(self.i.valid & ~busy, step))
