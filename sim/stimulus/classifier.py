@@ -16,7 +16,7 @@ from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.stimulus import Control, Preset, Script
 from neurochip.sim.stimulus.encoder.alone import raw_words, words_a_tick
 from neurochip.sim.stimulus.encore import encore
-from neurochip.sim.stimulus.network import _Film, near_training
+from neurochip.sim.stimulus.network import Film, near_training
 
 _CLOCKS = 150_000
 """What a default run aims to take, within these numbers of examples."""
@@ -93,7 +93,7 @@ class _Lessons:
     def __init__(self, spec: Spec, ticks: int | None, rng: np.random.Generator) -> None:
         self.spec, self.rng, self.plan = spec, rng, ChipPlan(spec)
         self.classifier, self.network = spec.table(ClassifierSpec), spec.table(NetworkSpec)
-        self._film = None if spec.encoder else _Film(self.network, rng)
+        self._film = None if spec.encoder else Film(self.network, rng)
         self.length = self._usual_length()
         if ticks is not None:
             self.length = max(1, min(self.length, ticks // _FEWEST_EXAMPLES))
