@@ -72,7 +72,7 @@ def simulate(plan, bench, stand_ins=()):
 
 async def clocks_of(context, core, **word):
     """Offer a word. The clocks until its result, and until the core is ready again."""
-    [payload] = to_integers(core.plan.encode(dict.fromkeys(core.plan.word, [0]) | word))
+    [payload] = to_integers(core.plan.encode({name: [0] for name in core.plan.word} | word))
     context.set(core.i.payload.as_value(), payload)
     context.set(core.i.valid, 1)
     seen = []
