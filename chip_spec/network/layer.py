@@ -38,7 +38,7 @@ class LayerPlan(SweptPlan):
     A table holds one period of its lane, and is read round and round.
     """
 
-    blocks = "Histories", "Wiring", "Coincidences"
+    blocks = "Histories", "Wiring", "Windows", "Coincidences"
 
     def __init__(self, stage: Stage[NetworkSpec]) -> None:
         network = stage.table

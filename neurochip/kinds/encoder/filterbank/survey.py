@@ -1,7 +1,6 @@
 """What a sample of labelled recordings is like."""
 
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,36 +30,29 @@ class Survey:
     def of(cls, examples: Examples, seed: int, rate: int) -> "Survey":
         """An array that gives no rate is taken to be at `rate`."""
         sample = examples.sample(_MOST_RECORDINGS, seed)
-        by_class: dict[int, list[int]] = {}
-        for index, label in enumerate(sample.labels):
-            by_class.setdefault(examples.classes.index(str(label)), []).append(index)
-        recordings, labels, seconds, held = [], [], [], 0
-        # The classes take turns, so that stopping early leaves none out.
-        for turn in zip_longest(*by_class.values()):
-            for number, chosen in zip(by_class, turn, strict=True):
-                if chosen is not None and held < _MOST_SAMPLES:
-                    samples, own_rate, length = _start_of(sample, chosen, rate)
-                    recordings.append((samples, own_rate))
-                    labels.append(number)
-                    seconds.append(length / own_rate)
-                    held += len(samples)
+        recordings, seconds, held = [], [], 0
+        for index in range(len(sample)):  # The classes take turns, so stopping early is fair.
+            samples, own_rate, length = _start_of(sample, index, rate)
+            recordings.append((samples, own_rate))
+            seconds.append(length / own_rate)
+            if (held := held + len(samples)) >= _MOST_SAMPLES:
+                break
+        labels = sample.labelled()[: len(recordings)]
         rates = sorted(own_rate for _, own_rate in recordings)
         pitch = float(np.quantile([_median_hz(*recording) for recording in recordings], 0.9))
         typical = round(rates[len(rates) // 2])
-        return cls(recordings, np.array(labels), typical, float(np.median(seconds)), pitch)
+        return cls(recordings, labels, typical, float(np.median(seconds)), pitch)
 
 
 def _start_of(examples: Examples, index: int, rate: int) -> tuple[NDArray[np.float32], float, int]:
-    source, kept, length = examples[index], [], 0
+    kept, length = [], 0
     try:
-        with opened(source, rate) as recording:
+        with opened(examples[index], rate) as recording:
             for block in mixed(recording):
                 kept.append(block[: max(_LONGEST - length, 0)].astype(np.float32))
                 length += len(block)
     except InputError as error:
-        if isinstance(source, np.ndarray):
-            raise InputError(f"{examples.names[index]}: {error}") from None
-        raise
+        raise examples.fault(index, error) from None
     return np.concatenate(kept), recording.rate, length
 
 
