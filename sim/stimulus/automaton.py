@@ -30,12 +30,20 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     automaton = spec.table(AutomatonSpec)
     ticks = _DEFAULT_TICKS if ticks is None else ticks
     covered: Counter[str] = Counter()
+
+    def batch(count: int) -> Words:
+        """An encoder before the automaton is given samples that make these symbols."""
+        words = take(scenes, count)
+        if spec.encoder:
+            words = spec.encoder.kind.load("stimulus").with_samples(spec, words, rng)
+        return words
+
     ends = [ticks * share // 20 for share in (0, 2, 3, 7, 9, 18, 20)]
     for part, (start, end) in enumerate(pairwise(ends)):
         if part % 2 == 0:
             scenes = scenes_of(automaton, rng)
         for first in range(start, end, _BATCH):
-            words = take(scenes, min(_BATCH, end - first))
+            words = batch(min(_BATCH, end - first))
             covered.update(_coverage(words, (yield words)))
         weights = (yield Control.STATE)["automaton"]["weights"]
         covered["weights raised"] = max(covered["weights raised"], int(np.count_nonzero(weights)))
@@ -47,7 +55,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
         yield from encore(
             spec,
             2 * ticks,
-            lambda *_: ({}, take(scenes, _ENCORE_TICKS + 4 * automaton.reach)),
+            lambda *_: ({}, batch(_ENCORE_TICKS + 4 * automaton.reach)),
             lambda words, results: covered.update(_coverage(words, results)),
         )
     return dict(covered)

@@ -14,7 +14,7 @@ from neurochip.sim.coverage import Watch
 from neurochip.sim.stimulus import Control, Script
 from neurochip.sim.stimulus.automaton import milestones, scenes_of, take
 from neurochip.sim.stimulus.encore import encore
-from neurochip.sim.stimulus.network import Film, Signal, default_ticks, near_training
+from neurochip.sim.stimulus.network import default_ticks, film_of, near_training
 
 __all__ = ["milestones", "stimulus"]
 
@@ -28,7 +28,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     automaton, network = spec.table(AutomatonSpec), spec.table(NetworkSpec)
     usual = default_ticks(network)
     ticks = usual + min(usual, _DIRECT_TICKS) if ticks is None else ticks
-    film, pursuer = (Signal(spec, rng) if spec.encoder else Film(network, rng) for _ in range(2))
+    film, pursuer = film_of(spec, rng), film_of(spec, rng)
     scenes, covered = scenes_of(automaton, rng), Counter[str]()
     outputs: set[int] = set()
 
