@@ -41,6 +41,16 @@ def test_every_length_of_count_matches_the_model():
     assert (report.first_mismatch, report.coverage["outputs that fired"]) == (None, 30)
 
 
+def test_stateless_neurons_feed_others_and_are_reset():
+    synapses = [{"from": "a", "delay": 2}, {"from": "b", "invert": True}, {"from": "a"}]
+    innate = [{"name": f"n{k}", "synapses": synapses, "need": k, "train_at": 0} for k in (1, 2, 3)]
+    reader = {"name": "r", "synapses": [{"from": "n2", "delay": 1}], "gate": "n1", "train_at": 2}
+    spec = network([*innate, reader])
+    assert ChipPlan(spec).last.stateless == {"n1", "n2", "n3"}
+    report = neurochip.cosimulate(spec, simulator="icarus", ticks=400)
+    assert (report.first_mismatch, report.coverage["outputs that fired"]) == (None, 4)
+
+
 def test_long_windows_under_many_thresholds_are_built_once_each():
     synapses = [{"from": "a", "delay": delay, "stretch": 70} for delay in range(8)]
     spec = network([{"name": "n", "synapses": synapses, "need": [7, 6, 5, 4, 3], "train_at": 37}])

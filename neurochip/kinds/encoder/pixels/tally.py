@@ -8,7 +8,7 @@ from neurochip.flow.quick.tally import Tally, groups
 
 def count(tally: Tally, plan: PixelsPlan) -> None:
     pixels, position = plan.pixels, plan.registers("position")
-    tally.add("pixels.position", 6 + 2 * position.bits, 5 + position.bits)
+    tally.add("pixels.position", 4 + 1.2 * position.bits, position.bits + 1)
     if pixels.parts > 1:
         bits = plan.result["part"].bits
         tables = groups(pixels.height, 16) + groups(pixels.width, 16)
