@@ -7,17 +7,15 @@ second: the design was settled on the first, with a fifth of it held out.
 import statistics
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import neurochip
 from benchmarks.harness import Figure, data_set, main, routed
+from benchmarks.verilator_peer import verilator_results
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.kinds.classifier.design import design
-from neurochip.kinds.classifier.feeding import Feeder
-from neurochip.sim.stimulus import Control, Script
 
 SEEDS = range(5)
 DEVICE = "ecp5-25f"
@@ -33,7 +31,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
     yield from counting(train)
     spec = design(train, DEVICE).spec
     yield from hardware(spec)
-    yield from verilog(spec, *paths)
+    yield from verilog(spec, train, test)
 
 
 def accuracy(train: neurochip.Examples, test: neurochip.Examples) -> Iterator[Figure]:
@@ -100,31 +98,22 @@ def hardware(spec: neurochip.Spec) -> Iterator[Figure]:
     yield Figure(f"{DEVICE}, learning", 1e6 * mhz / clocks, "pictures/s", at_least=30_000)
 
 
-def verilog(spec: neurochip.Spec, train: Path, test: Path) -> Iterator[Figure]:
-    """The bench compares every result with the model's, and the weights before and after."""
-    stimulus = partial(_learn_and_name, train, test)
-    report = neurochip.cosimulate(spec, simulator="cxxrtl", stimulus=stimulus)
-    tests = len(neurochip.Examples.read(test))
-    yield Figure("Verilog, mismatches", report.mismatches, at_most=0)
-    yield Figure("Verilog, learned", report.coverage.get("learned", 0), at_least=IN_VERILOG)
-    yield Figure("Verilog, test pictures named", report.coverage.get("named", 0), at_least=tests)
-    yield Figure("Verilog, named rightly", 100 * report.coverage.get("right", 0) / tests, "%")
-
-
-def _learn_and_name(train: Path, test: Path, spec: neurochip.Spec, *_: object) -> Script:
-    lessons, tests = (neurochip.Examples.read(path) for path in (train, test))
-    coverage = {"learned": 0, "named": 0, "right": 0}
-    for words in Feeder(spec, lessons).batches(np.arange(IN_VERILOG), lessons.codes):
-        coverage["learned"] += int(np.count_nonzero((yield words)["done"]))
-    yield Control.STATE
-    for words in Feeder(spec, tests).batches(np.arange(len(tests))):
-        results = yield words
-        answers = results["predicted"][results["done"] != 0]
-        labels = tests.codes[coverage["named"] :][: len(answers)]
-        coverage["named"] += len(answers)
-        coverage["right"] += int(np.count_nonzero(answers == labels))
-    yield Control.STATE
-    return coverage
+def verilog(
+    spec: neurochip.Spec, train: neurochip.Examples, test: neurochip.Examples
+) -> Iterator[Figure]:
+    """The exported core in Verilator: every bit of every result, beside a blank model's."""
+    chip, plan = neurochip.open(spec), ChipPlan(spec)
+    lessons = list(chip.words(train.subset(slice(IN_VERILOG))))
+    batches = [*lessons, *chip.words(test, learn=False)]
+    given, _ = verilator_results(spec, batches)
+    expected = np.concatenate([plan.encode_results(chip.engine.process(b)) for b in batches])
+    ends = np.concatenate([words["end"] for words in batches]) != 0
+    answers = plan.decode(given[ends])["predicted"][IN_VERILOG:]
+    yield Figure("Verilog, results that differ", (given != expected).any(axis=1).sum(), at_most=0)
+    yield Figure("Verilog, test pictures named", len(answers), at_least=len(test))
+    yield Figure("Verilog, named rightly", 100 * np.mean(answers == test.codes), "%")
+    clocks = verilator_results(spec, lessons)[1] / IN_VERILOG
+    yield Figure(f"Verilog, clocks for each of the first {IN_VERILOG:,} lessons", clocks)
 
 
 def _score(spec: neurochip.Spec, train: neurochip.Examples, test: neurochip.Examples) -> float:

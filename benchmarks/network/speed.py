@@ -19,8 +19,8 @@ def figures(data: Path | None) -> Iterator[Figure]:
     network = loops.network
     assert network
     eager = [neuron.replace(need=[3] * 12 + [2], on_fire="clear") for neuron in network.neurons]
-    yield from _race("layer256", layer(), 10)
-    yield from _race("layer256, clear", layer(on_fire="clear"), None)
+    yield from _race("layer256", layer(), 25)
+    yield from _race("layer256, clear", layer(on_fire="clear"), 20)
     yield from _race("one-tick loops", loops, 1.5)
     yield from _race(
         "busy one-tick loops, clear", loops.replace(network=network.replace(neurons=eager)), 1.5
