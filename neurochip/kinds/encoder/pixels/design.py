@@ -31,7 +31,8 @@ _LARGE_FROM_BLOCKS = 100
 _FEW_NEURONS = 112
 """With fewer than these, it is better to give up regions."""
 _WEIGHT_ROWS, _MOST_LANES = 2048, 160
-"""A picture takes a clock for each row of weights, and this many rows fill whole RAM blocks."""
+"""A picture takes a clock for each row of weights, and nearly this many fill whole RAM blocks.
+Three quarters of it would be built as three banks, with a multiplexer after them."""
 _TRIAL_NEURONS, _TRIAL_LESSONS, _FOLDS, _ONE_FOLD_FROM = 256, 3200, 3, 900
 _DOUBT = 1.5
 """How many standard errors better than the plainest choice another must be."""
@@ -127,7 +128,7 @@ class _Choice:
         }
         rows = capacity_for(len(self.classes)) * math.prod(regions)
         small = family == "ice40"  # It is short of logic for lanes, and has no LUT RAM.
-        slices = min(max(_WEIGHT_ROWS // rows, 1), 16 if small else 8)
+        slices = min(max(_WEIGHT_ROWS // rows, 1), 16 if small else 9)
         lanes = min(-(-neurons // slices), _MOST_LANES)
         return {
             "encoder": encoder,
