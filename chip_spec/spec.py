@@ -14,8 +14,8 @@ from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.base import Section, refuse, whole
 from neurochip.chip_spec.bus import BusSpec
 from neurochip.chip_spec.classifier.spec import ClassifierSpec
+from neurochip.chip_spec.controller.base import AnyControllerSpec
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
-from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.encoder.base import EncoderSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.keywords import taken_as
@@ -40,7 +40,7 @@ class Spec(Section):
     classifier: ClassifierSpec | None = None
     automaton: SerializeAsAny[AutomatonSpec] | None = None
     alarm: AlarmSpec | None = None
-    controller: SerializeAsAny[ControllerSpec] | None = None
+    controller: SerializeAsAny[AnyControllerSpec] | None = None
     environment: EnvironmentSpec | None = None
     bus: BusSpec | None = None
 
@@ -81,14 +81,16 @@ class Spec(Section):
                 cause = f"cannot follow the [{name}]" if name else f"needs a {wanted} before it"
                 raise refuse(table.kind.name, None, cause)
         for stage in self.stages:
+            if stage.feed and stage.feed.levels and stage.table is not self.controller:
+                raise refuse(stage.name, None, "cannot take the levels that the [encoder] gives")
             if stage.feed:
                 stage.table.check_feed(stage.feed)
         return self
 
     @model_validator(mode="after")
     def _plant_fits(self) -> Self:
-        if self.controller and self.network:
-            self.plant.check_against(self.controller, self.network)
+        if self.controller:
+            self.plant.check_against(self.controller, self._tables[-2])
         elif self.environment:
             raise refuse("environment", None, "needs a [controller]")
         return self

@@ -8,10 +8,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.controller.base import MAX_OUTPUTS, AnyControllerSpec, Worth
 from neurochip.chip_spec.controller.environment_automata import AutomatonPlant, Moore, RabinScott
-from neurochip.chip_spec.controller.spec import ControllerSpec
+from neurochip.chip_spec.encoder.sensors.spec import SensorsSpec
 from neurochip.chip_spec.network.inputs import MAX_INPUTS
 from neurochip.chip_spec.network.spec import NetworkSpec
+from neurochip.chip_spec.stage import StageSpec
 
 MAX_STEPS = 10**12
 
@@ -58,6 +60,8 @@ class EnvironmentSpec(Section):
     measurements: tuple[Name, ...] = Field(default=(), max_length=MAX_INPUTS)
     plane: tuple[Name, ...] | None = Field(default=None, min_length=2, max_length=2)
     digits: tuple[Annotated[int, whole(1, 1 << 30)], ...] = Field(default=(), max_length=32)
+    commands: tuple[tuple[Worth, ...], ...] = Field(default=(), max_length=MAX_OUTPUTS)
+    """For a plant whose action is a row of numbers: the row that each output stands for."""
 
     @field_validator("gymnasium")
     @classmethod
@@ -77,7 +81,7 @@ class EnvironmentSpec(Section):
         if len(given) > 1:
             raise refuse("", None, f"has both {given[0]} and {given[1]}; keep one")
         if given and not self.gymnasium:
-            for key in "options", "measurements", "digits":
+            for key in "options", "measurements", "digits", "commands":
                 if getattr(self, key):
                     raise refuse(key, None, f"does not apply to {given[0]}")
         for key in self.options.keys() & {"id", "render_mode", "max_episode_steps"}:
@@ -92,34 +96,56 @@ class EnvironmentSpec(Section):
     def automaton(self) -> AutomatonPlant | None:
         return self.moore or self.rabin_scott
 
-    def measurement_names(self, network: NetworkSpec) -> tuple[str, ...]:
-        """A name for each number of an observation. By default, what the network reads."""
+    @property
+    def names_a_plant(self) -> bool:
+        return bool(self.gymnasium or self.pilot or self.automaton)
+
+    @property
+    def given_names(self) -> tuple[str, ...]:
+        """The names of the measurements, where the plant or this table has them."""
         if self.automaton:
             return self.automaton.signals
-        if self.pilot:
-            return "angle", "rate"
-        return self.measurements or tuple(dict.fromkeys(column for _, column in _reads(network)))
+        return ("angle", "rate") if self.pilot else self.measurements
 
-    def check_against(self, controller: ControllerSpec, network: NetworkSpec) -> None:
-        """Refuse a controller that the plant cannot serve. Keys count from the top of the spec."""
+    def measurement_names(self, reader: StageSpec) -> tuple[str, ...]:
+        """A name for each number of an observation. By default, what the chip reads."""
+        if self.given_names or self.automaton:
+            return self.given_names
+        return tuple(dict.fromkeys(column for _, column in _reads(reader)))
+
+    def check_against(self, controller: AnyControllerSpec, reader: StageSpec) -> None:
+        """Refuse a controller, or the stage before it, that the plant cannot serve.
+
+        Keys count from the top of the spec.
+        """
         outputs = len(self.automaton.inputs) if self.automaton else 3 if self.pilot else None
+        outputs = len(self.commands) or outputs
         if outputs is not None and controller.output_count > outputs:
             used = f"uses output {controller.output_count - 1}"
             raise refuse("controller.actions", None, f"{used}; the plant has 0 to {outputs - 1}")
-        names = dict.fromkeys(self.measurement_names(network))
+        names = dict.fromkeys(self.measurement_names(reader))
         plotted = [("environment.plane", name) for name in self.plane or ()]
-        for key, column in [*_reads(network), *plotted]:
+        for key, column in [*_reads(reader), *plotted]:
             if column not in names:
                 hint = suggest(column, names)
                 raise refuse(key, column, f"is no measurement of the environment; {hint}")
-        for index, level in enumerate(network.levels):
+        for index, level in enumerate(reader.levels if isinstance(reader, NetworkSpec) else ()):
             if level.pulse != "while":
                 allowed = 'must be "while": a controller senses states, and neurons find changes'
                 raise refuse(f"network.levels[{index}].pulse", level.pulse, allowed)
 
 
-def _reads(network: NetworkSpec) -> Iterator[tuple[str, str]]:
-    """The key and the measurement of each level, then of each input that is a plain bit."""
+def _reads(reader: StageSpec) -> Iterator[tuple[str, str]]:
+    """The key and the name of each measurement that the stage before a controller reads."""
+    if isinstance(reader, SensorsSpec):
+        for index, sensor in enumerate(reader.sensors):
+            yield f"encoder.sensors[{index}].name", sensor.name
+    elif isinstance(reader, NetworkSpec):
+        yield from _network_reads(reader)
+
+
+def _network_reads(network: NetworkSpec) -> Iterator[tuple[str, str]]:
+    """Those of its levels, then each input that is a plain bit."""
     for index, level in enumerate(network.levels):
         yield f"network.levels[{index}].column", level.column
     sensed = {name for level in network.levels for name in level.ranges}

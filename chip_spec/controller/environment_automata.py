@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from neurochip.chip_spec.base import Name, Section, refuse, suggest
-from neurochip.chip_spec.controller.spec import MAX_OUTPUTS, Worth
+from neurochip.chip_spec.controller.base import MAX_OUTPUTS, Worth
 
 MAX_STATES = 4096
 MAX_INPUT_WORDS = 1 << 18

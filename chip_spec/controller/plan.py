@@ -1,12 +1,8 @@
 """The controller's plan."""
 
 from neurochip.chip_spec.controller import contents
-from neurochip.chip_spec.controller.spec import (
-    FRACTION_BITS,
-    KEPT_FRACTION_BITS,
-    ControllerSpec,
-    Reason,
-)
+from neurochip.chip_spec.controller.base import AnyControllerSpec, Reason
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
 from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stage import Stage
@@ -15,6 +11,18 @@ from neurochip.chip_spec.words import Field, Layout, levels
 
 SCAN_GROUP = 16
 """How many bits of a spike vector are searched in a clock."""
+
+
+def step_word(fed: Layout, controller: AnyControllerSpec) -> Layout:
+    """What any controller takes for one step."""
+    reward = "The reward since the last word, times reward_scale"
+    return Layout(
+        **fed,
+        reward=Field(controller.reward_bits, reward, signed=True),
+        start=Field(1, "The first word of an episode: no action led here"),
+        end=Field(1, "The episode ended here: remember the outcome, and choose nothing"),
+        learn=Field(1, "0 freezes all knowledge and stops exploring"),
+    )
 
 
 class ControllerPlan(StagePlan):
@@ -53,14 +61,7 @@ class ControllerPlan(StagePlan):
 
     def _lay_out(self) -> None:
         controller = self.controller
-        reward = "The reward since the last word, times reward_scale"
-        self.word = Layout(
-            **self.fed,
-            reward=Field(controller.reward_bits, reward, signed=True),
-            start=Field(1, "The first word of an episode: no action led here"),
-            end=Field(1, "The episode ended here: remember the outcome, and choose nothing"),
-            learn=Field(1, "0 freezes all knowledge and stops exploring"),
-        )
+        self.word = step_word(self.fed, controller)
         reasons = ", ".join(f"{reason.value} {reason.name.lower()}" for reason in Reason)
         quality = f"The quality of this state, in sensed reward with {FRACTION_BITS} fraction bits"
         images = "The recognised images, repeated to fill the slots; one past the last is none"

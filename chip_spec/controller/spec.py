@@ -1,20 +1,18 @@
-"""The `[controller]` table: actions, innate weights, the knowledge base and the decision."""
+"""The `[controller]` that keeps outcomes: innate weights, the knowledge base and the decision."""
 
-import enum
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from neurochip.chip_spec.base import Name, refuse, suggest, whole
+from neurochip.chip_spec.controller.base import AnyControllerSpec, PowerOfTwo, Worth
 from neurochip.chip_spec.controller.discount import Factor, discount_factors
-from neurochip.chip_spec.stage import Feed, Kind, StageSpec
+from neurochip.chip_spec.stage import Feed, Kind
 
 MAX_IMAGES = 16_384
-MAX_ACTIONS = 64
-MAX_OUTPUTS = 256
 MAX_PATTERNS = 1024
 MAX_TICKS = 64
 MAX_LATER_IMAGES = 1 << 24
@@ -22,25 +20,9 @@ FRACTION_BITS = 8
 """Weights have this many bits below one unit of sensed reward."""
 KEPT_FRACTION_BITS = 4
 """The gain of a hold is discounted, so it has a fraction. An outcome keeps this much of it."""
-CHANCE_BITS = 12
-"""The width of each of the two random draws: whether to explore, and which output."""
-
-Worth = Annotated[float, Field(strict=True, ge=-1e12, le=1e12)]
-"""An amount in the environment's own units of reward."""
-Outputs = Annotated[tuple[Annotated[int, whole(0, MAX_OUTPUTS - 1)], ...], Field(min_length=1)]
 
 
-class Reason(enum.IntEnum):
-    """Why a result has the action that it has."""
-
-    HELD = 0
-    WEIGHED = 1
-    RANDOM = 2
-    LAW = 3
-    ENDED = 4
-
-
-class ControllerSpec(StageSpec):
+class ControllerSpec(AnyControllerSpec):
     """An adaptive controller. Its images are the outputs of the spec's network."""
 
     kind: ClassVar[Kind] = Kind(
@@ -56,15 +38,14 @@ class ControllerSpec(StageSpec):
         chip="neurochip.kinds.controller.chip:ControllerChip",
     )
 
-    actions: dict[Name, Outputs] = Field(min_length=2, max_length=MAX_ACTIONS)
     innate: dict[Name, Worth] = Field(default={}, max_length=MAX_PATTERNS)
     law: dict[Name, Name] = Field(default={}, max_length=MAX_PATTERNS)
     ticks: Annotated[int, whole(1, MAX_TICKS)] | None = None
-    images_at_once: Annotated[int, whole(1, 16)] = 4
-    memory: Annotated[int, whole(1, 1024)] = 32
+    images_at_once: Annotated[int, whole(1, 16), PowerOfTwo] = 4
+    memory: Annotated[int, whole(1, 1024), PowerOfTwo] = 32
     reliable: Annotated[int, whole(1, 1024)] = 4
     hold: Annotated[int, whole(1, 65_535)] = 1
-    horizon: Annotated[int, whole(1, 4096)] = 32
+    horizon: Annotated[int, whole(1, 4096), PowerOfTwo] = 32
     look_ahead: Annotated[int, whole(0, MAX_IMAGES)] = 4
     decision_time: tuple[Worth, ...] = Field(default=(), max_length=15)
     hope: Worth | None = None
@@ -83,39 +64,6 @@ class ControllerSpec(StageSpec):
         if isinstance(table, dict) and type(memory := table.get("memory")) is int:
             return {"reliable": memory} | table if memory in (1, 2) else table
         return table
-
-    @field_validator("actions", mode="before")
-    @classmethod
-    def _as_classes(cls, actions: Any) -> Any:
-        if type(actions) is int and 2 <= actions <= MAX_ACTIONS:
-            actions = [str(output) for output in range(actions)]
-        if isinstance(actions, dict):
-            return {name: [v] if type(v) is int else v for name, v in actions.items()}
-        if not isinstance(actions, list | tuple) or not all(isinstance(a, str) for a in actions):
-            raise ValueError(
-                f"must be a number from 2 to {MAX_ACTIONS}, a list of names, "
-                "or a table from each name to its outputs"
-            )
-        if len(set(actions)) < len(actions):
-            raise ValueError("names an action twice")
-        return {name: [output] for output, name in enumerate(actions)}
-
-    @field_validator("actions")
-    @classmethod
-    def _disjoint(cls, actions: dict[str, Outputs]) -> dict[str, Outputs]:
-        outputs = sorted(output for members in actions.values() for output in members)
-        for first, second in pairwise(outputs):
-            if first == second:
-                raise ValueError(f"output {first} is listed twice; each belongs to one action")
-        return actions
-
-    @field_validator("images_at_once", "memory", "horizon")
-    @classmethod
-    def _power_of_two(cls, value: int) -> int:
-        if value & (value - 1):
-            above = 1 << value.bit_length()
-            raise ValueError(f"must be a power of two, such as {above // 2} or {above}")
-        return value
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -178,20 +126,8 @@ class ControllerSpec(StageSpec):
         actions = list(self.actions)
         return _assign({key: actions.index(name) for key, name in self.law.items()}, images, -1)
 
-    def sensed(self, reward: float) -> int:
-        """A reward as the integer that the core takes."""
-        return round(reward * self.reward_scale)
-
     def as_weight(self, worth: float) -> int:
         return round(worth * self.weight_scale)
-
-    def memory_key(self) -> dict[str, Any]:
-        # A table compares equal in any order, but a state numbers the actions.
-        return super().memory_key() | {"actions": [list(c) for c in self.actions.values()]}
-
-    @property
-    def largest_reward(self) -> float:
-        return ((1 << (self.reward_bits - 1)) - 1) / self.reward_scale
 
     @property
     def weight_scale(self) -> float:
@@ -222,15 +158,6 @@ class ControllerSpec(StageSpec):
         """The promise of an untried action. By default, a reward of 1 throughout the horizon."""
         default = self.horizon * min(1, self.largest_reward)
         return self.as_weight(default if self.hope is None else self.hope)
-
-    @property
-    def explore_chances(self) -> int:
-        """How many of the `CHANCE_BITS` draws lead to a random action."""
-        return max(round(self.explore * (1 << CHANCE_BITS)), int(self.explore > 0))
-
-    @property
-    def output_count(self) -> int:
-        return 1 + max(max(outputs) for outputs in self.actions.values())
 
     @property
     def quality_needed(self) -> list[int]:

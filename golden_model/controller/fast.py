@@ -5,12 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.controller.spec import (
-    CHANCE_BITS,
-    FRACTION_BITS,
-    KEPT_FRACTION_BITS,
-    Reason,
-)
+from neurochip.chip_spec.controller.base import CHANCE_BITS, Reason
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS
 from neurochip.golden_model.jit import compiled
 from neurochip.golden_model.prng import xorshift
 

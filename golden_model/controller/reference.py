@@ -10,13 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurochip.chip_spec.controller.spec import (
-    CHANCE_BITS,
-    FRACTION_BITS,
-    KEPT_FRACTION_BITS,
-    ControllerSpec,
-    Reason,
-)
+from neurochip.chip_spec.controller.base import CHANCE_BITS, Reason
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, ControllerSpec
 from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.prng import xorshift

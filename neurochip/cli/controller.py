@@ -1,4 +1,4 @@
-"""`control`: the adaptive controller in its environment."""
+"""`design controller`, and `control`: the adaptive controller in its environment."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +10,7 @@ import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
+from neurochip.cli.design import design, design_options
 from neurochip.cli.options import FILE, finish, load_spec
 
 if TYPE_CHECKING:
@@ -17,6 +18,31 @@ if TYPE_CHECKING:
     from neurochip.kinds.controller.run import Run
 
 _MEAN_OVER = 20
+
+
+@design.command()
+@click.argument("task")
+@design_options
+@click.option("--levels", type=click.IntRange(2, 16), default=3, help="For each continuous action.")
+def controller(
+    task: str, output: Path, name: str | None, device: str, seed: int, levels: int, as_json: bool
+) -> None:
+    """Write a spec for a plant, after probing it with random actions.
+
+    TASK is a Gymnasium id, your own FILE.py:CLASS, pilot, or a .toml file with an [environment].
+    """
+    name = name or "controller"
+    outputs.check([output], name, kind="spec", inputs=[Path(task.rpartition(":")[0] or task)])
+    from neurochip.kinds.controller.forming.design import design_controller
+
+    found = design_controller(task, device=device, seed=seed, name=name, levels=levels)
+    outputs.write(output, found.text, name, kind="spec")
+    own = "" if found.spec.plant.names_a_plant else f" --environment {task}"
+    text = (
+        f"Wrote {output} for the {device}: {found.summary}.\n"
+        f"It is blank; next: neurochip control {output}{own} --steps 50000 --save STATE"
+    )
+    finish(as_json, {"spec": output, "device": device} | found.facts, text)
 
 
 @click.command()
@@ -97,6 +123,7 @@ def _fields(run: "Run", surest: "list[Statement]") -> dict[str, Any]:
         "episodes": [{"end_step": end, "return": total} for end, total in run.episodes],
         "open_return": run.open_return,
         "crowded_steps": run.crowded_steps,
+        "formed": [{"step": step, "images": images} for step, images in run.formed],
         "statements": [asdict(statement) for statement in surest],
         "why": run.why and {"step": run.why_step, "text": run.why},
     }
@@ -112,6 +139,8 @@ def _describe(run: "Run", surest: "list[Statement]") -> list[str]:
             parts.setdefault(-(-end * 10 // run.steps), []).append(total)
         for tenth, totals in parts.items():
             lines.append(f"{tenth * run.steps // 10:>9,}  {sum(totals) / len(totals):>11.5g}")
+    if run.formed:
+        lines.append(f"{run.formed[-1][1]:,} images have formed.")
     if surest:
         lines += ["", "The surest statements:", *(f"  {statement}" for statement in surest)]
     if run.why:

@@ -4,8 +4,8 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from neurochip.chip_spec.controller.base import CHANCE_BITS, Reason
 from neurochip.chip_spec.controller.plan import ControllerPlan
-from neurochip.chip_spec.controller.spec import CHANCE_BITS, Reason
 from neurochip.rtl.controller.arithmetic import look_up
 
 

@@ -3,8 +3,9 @@
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 
+from neurochip.chip_spec.controller.base import Reason
 from neurochip.chip_spec.controller.plan import ControllerPlan
-from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS, Reason
+from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS
 from neurochip.rtl.controller.appraisal import Appraisal
 from neurochip.rtl.controller.arithmetic import first_pair, look_up, saturate
 from neurochip.rtl.controller.choice import Choice

@@ -6,11 +6,12 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
+from neurochip.chip_spec.controller.base import AnyControllerSpec
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
-from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.environments.automata import AutomatonEnv
+from neurochip.sim.environments.commands import Commanded
 from neurochip.sim.environments.own import OwnEnv
 from neurochip.sim.environments.pilot import PilotEnv
 
@@ -19,17 +20,25 @@ Environment = gymnasium.Env[Any, Any]
 
 def has_plant(spec: Spec) -> bool:
     """Whether the spec alone says what to control."""
-    return bool(spec.plant.gymnasium or spec.plant.pilot or spec.plant.automaton)
+    return spec.plant.names_a_plant
 
 
 def make_environment(spec: Spec, own: Any = None) -> Environment:
-    """The spec's plant, or `own`: an instance, or a class that takes the spec's `options`."""
-    table, outputs = spec.plant, spec.table(ControllerSpec).output_count
+    """The plant of `open_plant`, taking the controller's outputs as its actions."""
+    environment = open_plant(spec.plant, own)
+    if spec.plant.commands:
+        environment = Commanded(environment, spec.plant.commands)
+    outputs = spec.table(AnyControllerSpec).output_count
+    _check_actions(getattr(environment, "action_space", None), outputs)
+    return environment
+
+
+def open_plant(table: EnvironmentSpec, own: Any = None) -> Environment:
+    """The table's plant, or `own`: an instance, or a class that takes the table's `options`."""
     if own is None:
         environment = _plant_of(table)
     else:
-        environment = OwnEnv(own, {} if has_plant(spec) else table.options)
-    _check_actions(getattr(environment, "action_space", None), outputs)
+        environment = OwnEnv(own, {} if table.names_a_plant else table.options)
     return TimeLimit(environment, table.episode_steps) if table.episode_steps else environment
 
 
@@ -56,7 +65,8 @@ def _check_actions(space: spaces.Space[Any] | None, outputs: int) -> None:
     if space is None:
         return
     if not isinstance(space, spaces.Discrete):
-        raise InputError(f"the environment's actions are {space}; they must be Discrete")
+        remedy = "they must be Discrete, or environment.commands must list some"
+        raise InputError(f"the environment's actions are {space}; {remedy}")
     if outputs > space.n:
         used = f"controller.actions uses output {outputs - 1}"
         raise InputError(f"{used}, but the environment has 0 to {space.n - 1}")

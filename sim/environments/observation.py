@@ -1,5 +1,7 @@
 """From an observation of any shape to a row of numbers. Whatever has names is matched by them."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +20,29 @@ class _Part(NamedTuple):
     placed: bool
 
 
+def measured(
+    observation: Any, names: Sequence[str], space: Any, digits: Sequence[int]
+) -> NDArray[np.float64]:
+    """A finite number for each of `names`. With `digits`, they are those of one whole number."""
+    numbers = flatten(observation, names, space)
+    if digits:
+        numbers = _split(numbers, digits)
+    if len(numbers) != len(names):
+        expected = f"{len(names)}: {', '.join(names)[:200]}"
+        raise InputError(f"the observation has {len(numbers)} numbers, not {expected}")
+    if not all(map(math.isfinite, numbers.tolist())):
+        raise InputError(f"the observation {observation!r:.80} is not finite")
+    return numbers
+
+
+def _split(numbers: NDArray[np.float64], digits: Sequence[int]) -> NDArray[np.float64]:
+    limit = math.prod(digits)
+    if len(numbers) != 1 or not 0 <= numbers[0] < limit or numbers[0] % 1:
+        wanted = f"one whole number below {limit:,}"
+        raise InputError(f"environment.digits needs {wanted}, not {numbers.tolist()!s:.80}")
+    return np.array(np.unravel_index(int(numbers[0]), digits), np.float64)
+
+
 def flatten(observation: Any, names: Sequence[str], space: Any = None) -> NDArray[np.float64]:
     """By name if every name is a key; else in order, which a dictionary takes from its space."""
     if isinstance(observation, np.ndarray) and not observation.dtype.names:
@@ -33,6 +58,22 @@ def flatten(observation: Any, names: Sequence[str], space: Any = None) -> NDArra
         return np.concatenate([found[name] for name in names])
     _check_order(parts, names)
     return np.concatenate([np.empty(0), *(part.numbers for part in parts)])
+
+
+def names_of(observation: Any, space: Any = None) -> list[str]:
+    """A name for each number, in the order of `flatten`: its key if it has one, else x0, x1..."""
+    names: list[str] = []
+    for key, numbers, _ in _parts(observation, space, None, True):
+        if key is None:
+            names += [f"x{len(names) + index}" for index in range(len(numbers))]
+        else:
+            names += (
+                [f"{key}.{index}" for index in range(len(numbers))]
+                if len(numbers) != 1
+                else [str(key)]
+            )
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name}.{at}" for at, name in enumerate(names)]
 
 
 def _parts(value: Any, space: Any, key: Any, placed: bool) -> Iterator[_Part]:

@@ -1,30 +1,46 @@
 """Stimulus for a controller: the hardware drives its plant, then meets a plant of pure chance."""
 
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neurochip.chip_spec.chain import ChipPlan
-from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
+from neurochip.chip_spec.controller.base import AnyControllerSpec, Reason
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.engine import StageState, State, Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones, Watch
 from neurochip.sim.environments import has_plant, make_environment
 from neurochip.sim.environments.loop import Step, closed_loop
-from neurochip.sim.environments.senses import Senses
+from neurochip.sim.environments.senses import Pulses, senses_of
 from neurochip.sim.stimulus import Control, Script, network
-from neurochip.sim.stimulus.encore import encore
+from neurochip.sim.stimulus.encore import Attempt, encore
 
 _FEWEST_TICKS, _MOST_TICKS, _CLOCKS = 240, 2000, 250_000
 _NOISE_TICKS = 1500  # The plant alone leaves much of the arithmetic untried.
-_SCENE_TICKS = 32
+SCENE_TICKS = 32
 _Part = Generator[Words, Any, None]
 
 
 def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: bool) -> Script:
-    """Closed loop first, where the spec has a plant; then noise and controls."""
+    def attempt(state: State, watch: Watch) -> tuple[State, Words]:
+        start = network.near_training(spec, state, watch.reached["training"][1])
+        return start, noise(spec, SCENE_TICKS, rng)
+
+    return plant_then_noise(spec, ticks, rng, noise, attempt if go_on else None)
+
+
+def plant_then_noise(
+    spec: Spec,
+    ticks: int | None,
+    rng: np.random.Generator,
+    noise: Callable[[Spec, int, np.random.Generator], Words],
+    attempt: Attempt | None,
+) -> Script:
+    """Closed loop first, where the spec has a plant; then noise and controls; then an encore."""
     ticks = _default_ticks(spec) if ticks is None else ticks
     covered: Counter[str] = Counter()
     noisy = max(min(ticks * 3 // 4, _NOISE_TICKS), ticks // 4) if has_plant(spec) else ticks
@@ -32,8 +48,8 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
     ends = [noisy * share // 8 for share in (0, 3, 5, 7, 8)]
     controls = Control.RESET, Control.FORGET, Control.RESET, None
     for start, end, control in zip(ends, ends[1:], controls, strict=False):
-        for first in range(start, end, _SCENE_TICKS):
-            words = noise(spec, min(_SCENE_TICKS, end - first), rng)
+        for first in range(start, end, SCENE_TICKS):
+            words = noise(spec, min(SCENE_TICKS, end - first), rng)
             if 2 * first >= start + end:  # Without rewards, promises sink together and nearly tie.
                 words["reward"][:] = 0
             _count((yield words), covered)
@@ -41,12 +57,7 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
             yield Control.RESET if rng.random() < 0.2 else Control.STATE
         if control:
             yield control
-
-    def attempt(state: State, watch: Watch) -> tuple[State, Words]:
-        start = network.near_training(spec, state, watch.reached["training"][1])
-        return start, noise(spec, _SCENE_TICKS, rng)
-
-    if go_on:
+    if attempt:
         yield from encore(spec, ticks, attempt, lambda _, results: _count(results, covered))
     return dict(covered)
 
@@ -77,7 +88,7 @@ def _drive(
     if not count:
         return
     environment = make_environment(spec)
-    loop = closed_loop(environment, Senses(spec), int(rng.integers(2**32)), True, on_step)
+    loop = closed_loop(environment, senses_of(spec), int(rng.integers(2**32)), True, on_step)
     word = next(loop)
     while covered[unit] < count:
         result = yield word
@@ -88,10 +99,17 @@ def _drive(
 
 def noise(spec: Spec, ticks: int, rng: np.random.Generator) -> Words:
     """A few sensor patterns that recur, so that records fill, with rewards of every size."""
-    controller = spec.table(ControllerSpec)
-    patterns = Senses(spec).random_pulses(int(rng.choice([1, 2, 3, 8, 32])), rng)
+    patterns = Pulses(spec).random_pulses(int(rng.choice([1, 2, 3, 8, 32])), rng)
     wild = rng.random(len(patterns)) < rng.choice([0.2, 0.9])
     patterns[wild] = rng.random(patterns[wild].shape) < rng.choice([0, 0.1, 0.5, 1])
+    return scene(spec, "pulses", patterns, ticks, rng)
+
+
+def scene(
+    spec: Spec, field: str, patterns: NDArray[Any], ticks: int, rng: np.random.Generator
+) -> Words:
+    """Words whose `field` shows the `patterns` in any order."""
+    controller = spec.table(AnyControllerSpec)
     lengths = np.where(rng.random(ticks) < 0.05, controller.hold + 2, rng.integers(1, 3, ticks))
     shown = np.repeat(rng.integers(len(patterns), size=ticks), np.minimum(lengths, ticks))[:ticks]
     largest = 1 << (controller.reward_bits - 1)
@@ -99,7 +117,7 @@ def noise(spec: Spec, ticks: int, rng: np.random.Generator) -> Words:
     if rng.random() < 0.5:  # A steady reward for each pattern drives the weights far apart.
         rewards = rng.choice([-largest, largest - 1, *rewards[:2]], len(patterns))[shown]
     return {
-        "pulses": patterns[shown],
+        field: patterns[shown],
         "reward": rewards * (rng.random(ticks) < rng.choice([0.1, 0.9, 1])),
         "start": rng.random(ticks) < 0.05,
         "end": rng.random(ticks) < 0.08,
@@ -109,6 +127,9 @@ def noise(spec: Spec, ticks: int, rng: np.random.Generator) -> Words:
 
 def _count(results: Words, covered: Counter[str]) -> None:
     reasons = np.bincount(results["reason"], minlength=len(Reason)).tolist()
-    covered.update({f"results {reason.name.lower()}": reasons[reason] for reason in Reason})
+    weighs = "weighed" in results  # A forming controller neither holds nor has a law.
+    possible = Reason if weighs else (Reason.WEIGHED, Reason.RANDOM, Reason.ENDED)
+    covered.update({f"results {reason.name.lower()}": reasons[reason] for reason in possible})
     covered["words"] += len(results["reason"])
-    covered["decisions on several images"] += int(np.sum(results["weighed"] > 1))
+    images = results["weighed" if weighs else "recognised"]
+    covered["decisions on several images"] += int(np.sum(images > 1))

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import neurochip
-from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
+from neurochip.chip_spec.controller.base import Reason
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.golden_model.chain import ModelChain, model_of
 from neurochip.sim.stimulus.controller import noise
 from tests.generators.controller_specs import long_holds, plain, random_spec

@@ -7,7 +7,7 @@ from amaranth.sim import Simulator
 
 import neurochip
 from neurochip.chip_spec.chain import ChipPlan
-from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.controller.base import Reason
 from neurochip.rtl.controller import ControllerCore
 from neurochip.rtl.controller.appraisal import Appraisal
 from neurochip.rtl.controller.choice import Choice

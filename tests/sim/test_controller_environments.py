@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 
 import neurochip
 from neurochip.sim.environments import make_environment
-from neurochip.sim.environments.senses import Senses
+from neurochip.sim.environments.senses import Pulses
 from tests.generators.controller_specs import GARDEN, MAZE, plain
 
 PLANTS = {"garden": (["dry", "wet", "rot"], GARDEN), "maze": ("abc", MAZE)}
@@ -61,7 +61,7 @@ def test_a_time_limit_is_not_remembered_as_an_end():
 def senses_of(levels, environment):
     neurons = [{"template": "grid", "name": "g", "axes": [level["column"] for level in levels]}]
     table = {"name": "s", "network": {"levels": levels, "neurons": neurons}}
-    return Senses(neurochip.parse(table | {"controller": {"actions": 2}} | environment))
+    return Pulses(neurochip.parse(table | {"controller": {"actions": 2}} | environment))
 
 
 LEVELS = [{"column": "x", "edges": [0, 2]}, {"column": "y", "edges": [1]}]

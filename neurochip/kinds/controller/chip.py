@@ -1,13 +1,14 @@
 """A controller on any engine: one step at a time, or in a loop with an environment."""
 
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from neurochip.chip import Chip
-from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
-from neurochip.chip_spec.engine import Engine
+from neurochip.chip_spec.controller.base import Reason
+from neurochip.chip_spec.engine import Engine, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import ModelChain, model_of
@@ -17,7 +18,7 @@ from neurochip.kinds.controller.quality import ControllerMeasure
 from neurochip.kinds.controller.run import Run
 from neurochip.sim.environments import make_environment
 from neurochip.sim.environments.loop import Step, closed_loop
-from neurochip.sim.environments.senses import Senses
+from neurochip.sim.environments.senses import senses_of
 
 if TYPE_CHECKING:
     from neurochip.html import Page
@@ -26,14 +27,14 @@ log = logging.getLogger(__name__)
 _PROGRESS_STEPS = 250
 
 
-class ControllerChip(Chip):
+class AnyControllerChip(Chip, ABC):
     """Learns what its actions do while it acts."""
 
     measure = ControllerMeasure()
 
     def __init__(self, spec: Spec, engine: Engine) -> None:
         super().__init__(spec, engine)
-        self._stage, self.senses = spec.stage(ControllerSpec), Senses(spec)
+        self._stage, self.senses = spec.stages[-1], senses_of(spec)
         self.controller = self._stage.table
 
     def step(
@@ -55,8 +56,9 @@ class ControllerChip(Chip):
         """
         measurements = self.senses.measure(observation, space)
         word = self.senses.word(measurements, reward, start=start, end=end, learn=learn)
-        reasons = explain(self.spec, self.shadow(), word) if why else None
-        return Decision.of(self._stage, self.engine.process(word), reasons)
+        explained = self._explain(self.shadow(), word) if why else None
+        result = self.engine.process(word)
+        return explained or self._decision(result)
 
     def control(
         self,
@@ -95,7 +97,7 @@ class ControllerChip(Chip):
                 if shadow and result["reason"][0] in (Reason.HELD, Reason.ENDED):
                     shadow.process(word)
                 elif shadow:
-                    run.why, run.why_step = explain(self.spec, shadow, word), run.steps
+                    run.why, run.why_step = self._explain(shadow, word).why, run.steps
                     shadow = None
                 if run.steps >= steps:
                     break
@@ -108,6 +110,22 @@ class ControllerChip(Chip):
             )
         return run
 
+    @abstractmethod
+    def _decision(self, result: Words) -> Decision:
+        """A result by name."""
+
+    @abstractmethod
+    def _explain(self, model: ModelChain, word: Words) -> Decision:
+        """Give `word` to a model that shadows the chip, and put its decision into words."""
+
+    def shadow(self) -> ModelChain:
+        """A golden model in this chip's state, to ask without disturbing the chip."""
+        return model_of(self.spec, self.engine.state())
+
+
+class ControllerChip(AnyControllerChip):
+    """Remembers the outcomes of its actions under the images of its network."""
+
     def knowledge(self) -> KnowledgeBase:
         """What has been learned, as statements and weights."""
         return KnowledgeBase(self.spec, self.engine.state())
@@ -118,6 +136,9 @@ class ControllerChip(Chip):
 
         return report_of(self.spec, self.shadow(), run)
 
-    def shadow(self) -> ModelChain:
-        """A golden model in this chip's state, to ask without disturbing the chip."""
-        return model_of(self.spec, self.engine.state())
+    def _decision(self, result: Words) -> Decision:
+        return Decision.of(self._stage, result)
+
+    def _explain(self, model: ModelChain, word: Words) -> Decision:
+        result = model.process(word)
+        return Decision.of(self._stage, result, explain(self.spec, model, word, result))

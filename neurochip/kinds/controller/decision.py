@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from neurochip.chip_spec.controller.spec import ControllerSpec, Reason
+from neurochip.chip_spec.controller.base import Reason
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.stage import Stage
@@ -10,7 +11,7 @@ from neurochip.golden_model.chain import ModelChain
 from neurochip.kinds.controller.knowledge import NOTHING, KnowledgeBase
 
 _SHOWN_STATEMENTS = 3
-_REASONS = [reason.name.lower() for reason in Reason]
+REASONS = [reason.name.lower() for reason in Reason]
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,15 @@ class Decision:
         return cls(
             output=int(result["output"][0]),
             action=list(controller.actions)[result["action"][0]],
-            reason=_REASONS[result["reason"][0]],
+            reason=REASONS[result["reason"][0]],
             quality=int(result["quality"][0]) / controller.weight_scale,
             images=tuple(names[image] for image in seen if image < len(names)),
             why=why,
         )
 
 
-def explain(spec: Spec, model: ModelChain, word: Words) -> str:
-    """Give `word` to a model that shadows the chip, and put its decision into words."""
-    result = model.process(word)
+def explain(spec: Spec, model: ModelChain, word: Words, result: Words) -> str:
+    """The reasons for the `result` that `model` has just given to `word`."""
     decision = Decision.of(spec.stage(ControllerSpec), result)
     action, knowledge = decision.action, KnowledgeBase(spec, model.state())
     lines = [

@@ -9,7 +9,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from neurochip.chip_spec.controller.spec import Reason
+from neurochip.chip_spec.controller.base import Reason
+from neurochip.chip_spec.engine import Words
 from neurochip.golden_model.chain import ModelChain
 from neurochip.html.figures import BLUE, INK, MUTED, ORANGE, Figure, styled
 from neurochip.kinds.controller.run import Run
@@ -39,6 +40,18 @@ def learning_curve(run: Run, faults: Mapping[int, str]) -> Figure:
 
 
 @styled()
+def formation_curve(run: Run, places: int) -> Figure:
+    """How many images had formed, under the number that the memory holds."""
+    figure = Figure(2.6)
+    axes = figure.subplots()
+    axes.plot(*np.array(run.formed).T, color=BLUE, label="images formed")
+    axes.axhline(places, color=MUTED, linestyle="--", label="places")
+    axes.set(xlabel="steps", ylabel="images", xlim=(0, run.steps), ylim=(0, None))
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+@styled()
 def phase_plane(model: ModelChain, senses: Senses, run: Run, plane: tuple[str, ...]) -> Figure:
     """The action that the knowledge favours in each region, under the run's last steps.
 
@@ -51,7 +64,7 @@ def phase_plane(model: ModelChain, senses: Senses, run: Run, plane: tuple[str, .
     usual = np.quantile(trail, 0.5, axis=0, method="lower")
     points = np.tile(usual, (len(ys) - 1, len(xs) - 1, 1))
     points[..., x], points[..., y] = np.meshgrid((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2)
-    law = _favoured(model, senses.pulses(points.reshape(-1, len(names))))
+    law = _favoured(model, senses.fields(points.reshape(-1, len(names))))
     law = law.reshape(points.shape[:2])
 
     figure, actions = Figure(5), list(senses.controller.actions)
@@ -81,10 +94,12 @@ def _borders(edges: NDArray[Any], visited: NDArray[Any]) -> NDArray[Any]:
     return np.r_[low, edges, high]
 
 
-def _favoured(model: ModelChain, pulses: NDArray[Any]) -> NDArray[Any]:
+def _favoured(model: ModelChain, sensed: Words) -> NDArray[Any]:
     """Ask the model, with learning off. Masked where it has tried nothing."""
-    off = np.zeros(len(pulses), np.uint8)
-    words = {"pulses": pulses, "start": off + 1}
-    results = model.process(words | {"reward": off, "end": off, "learn": off})
-    known = model.stages["controller"].learned.tries[results["images"]].any(axis=(1, 2))
+    off = np.zeros(len(next(iter(sensed.values()))), np.uint8)
+    results = model.process(sensed | {"start": off + 1, "reward": off, "end": off, "learn": off})
+    if "recognised" in results:
+        known = results["recognised"] > 0
+    else:
+        known = model.stages["controller"].learned.tries[results["images"]].any(axis=(1, 2))
     return np.ma.masked_where(~known & (results["reason"] != Reason.LAW), results["action"])

@@ -54,7 +54,7 @@ class KnowledgeBase:
         self._later = state["later"]
         self._gains = state["gains"] + state.get("gain_fractions", 0) / (1 << KEPT_FRACTION_BITS)
         self._ranges = {
-            name: _range_text(level.column, *bounds)
+            name: range_text(level.column, *bounds)
             for level in self._network.levels
             for name, bounds in level.ranges.items()
         }
@@ -97,7 +97,7 @@ class KnowledgeBase:
         return float(gains.mean()) / self.controller.reward_scale if len(gains) else 0.0
 
 
-def _range_text(column: str, low: float, high: float) -> str:
+def range_text(column: str, low: float, high: float) -> str:
     if high == math.inf:
         return f"{column} >= {low:g}"
     return f"{column} < {high:g}" if low == -math.inf else f"{low:g} <= {column} < {high:g}"

@@ -21,6 +21,5 @@ class ControllerMeasure(Measure):
         steps, returns = trial.steps or DEFAULT_STEPS, []
         for seed in range(spec.seed, spec.seed + (trial.seeds or DEFAULT_SEEDS)):
             run = open_chip(spec).control(steps, seed=seed, environment=own)
-            late = [total for end, total in run.episodes if 4 * end > 3 * steps]
-            returns.append(fmean(late) if late else run.open_return)
+            returns.append(run.late_return(0.75 * steps))
         return {"quality": fmean(returns), "worst_seed": min(returns), "best_seed": max(returns)}

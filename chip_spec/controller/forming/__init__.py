@@ -1,0 +1,1 @@
+"""The controller that forms its own images: its table, grids and plan."""

@@ -1,0 +1,1 @@
+"""Sensors: the level of each of a plant's measurements."""

@@ -1,0 +1,1 @@
+"""The forming controller as models."""

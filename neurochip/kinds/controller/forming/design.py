@@ -1,0 +1,233 @@
+"""`design controller`: probe a plant, and write the largest controller for it that fits."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tomli_w
+from gymnasium import spaces
+from pydantic import ValidationError
+
+from neurochip.chip_spec.controller.base import MAX_ACTIONS
+from neurochip.chip_spec.controller.environment import EnvironmentSpec
+from neurochip.chip_spec.controller.forming.spec import FormingSpec
+from neurochip.chip_spec.encoder.sensors.spec import Sensor
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.loading import explain, parse, read_table
+from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.words import levels as bits_for
+from neurochip.flow.estimate import estimate
+from neurochip.kinds.controller.forming import layout
+from neurochip.kinds.controller.forming.probe import PROBE_STEPS, Probe, probe
+from neurochip.sim.environments import Environment, open_plant
+from neurochip.sim.environments.commands import Commanded, commands_for
+from neurochip.sim.environments.own import load_class
+from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
+
+_HORIZON, _SAMPLE_BITS = 128, 12
+_WORTH_BITS, _HEADROOM_BITS = 17, 3
+"""The bits of the greatest worth that the probe suggests, and the bits to spare above them."""
+_FEW_STATES, _FEW_SEEN = 2048, 64
+_SIZES = (32, 8192, 2048), (32, 4096, 2048), (32, 2048, 1024), (16, 1024, 512), (8, 512, 256)
+"""Grids, places and steps of experience, from the largest down."""
+_SPARE = 0.9
+"""The share of the device's LUTs that a quick estimate may come to."""
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Design:
+    """`text` is `spec` as TOML."""
+
+    spec: Spec
+    text: str
+
+    @property
+    def facts(self) -> dict[str, int]:
+        controller = self.spec.table(FormingSpec)
+        return {
+            "probe_steps": PROBE_STEPS,
+            "sensors": len(self.spec.stages[-1].sources),
+            "actions": len(controller.actions),
+            "grids": len(controller.grids),
+            "places": controller.places,
+            "candidates": controller.candidates,
+        }
+
+    @property
+    def summary(self) -> str:
+        return (
+            "{sensors} sensors, {actions} actions, and places for {places:,} images out of "
+            "{candidates:,} candidates, from {probe_steps:,} probing steps"
+        ).format(**self.facts)
+
+
+def design_controller(
+    task: Any,
+    *,
+    device: str = DEFAULT_DEVICE,
+    seed: int = 0,
+    name: str = "controller",
+    levels: int = 3,
+) -> Design:
+    """A blank controller. `task` is as for `design controller`, or an environment or its class.
+
+    `levels` is how many values each continuous action is cut into.
+    """
+    device_named(device)
+    table, own = _plant(task)
+    with closing(open_plant(table, own)) as bare:
+        plant, environment = _commanded(bare, table, levels)
+        found = probe(plant, table, seed)
+        actions = _action_names(plant, environment)
+    sensors = layout.sensors_for(found)
+    sample_bits = max(_SAMPLE_BITS if s.edges else bits_for(s.levels) for s in sensors)
+    for rules in _controllers(found, sensors, seed):
+        tables: Table = {
+            "name": name,
+            "seed": seed,
+            "encoder": {
+                "type": "sensors",
+                "sample_bits": sample_bits,
+                "sensors": [sensor.model_dump(exclude_defaults=True) for sensor in sensors],
+            },
+            "controller": {"type": "forming", "actions": actions, **rules},
+            "environment": environment,
+        }
+        spec = parse(tables, source="the designed spec")
+        cost = estimate(spec, device, "quick")
+        if cost.fits and cost.luts <= _SPARE * cost.available.get("luts", math.inf):
+            return Design(spec, _text(tables))
+    needs = ", ".join(f"{used:,} of {limit:,} {what}" for what, used, limit in cost.rows() if used)
+    raise InputError(f"even the smallest controller is too large for the {device}: {needs}")
+
+
+def _plant(task: Any) -> tuple[EnvironmentSpec, Any]:
+    """The `[environment]`, and the user's own environment if it is one."""
+    if not isinstance(task, str):
+        return EnvironmentSpec(), task
+    if task.endswith(".toml"):
+        if (table := read_table(task).get("environment")) is None:
+            raise InputError(f"{task} has no [environment]")
+    elif ":" in task or task.endswith(".py"):
+        return EnvironmentSpec(), load_class(task)
+    else:
+        table = {"pilot": {}, "episode_steps": 5000} if task == "pilot" else {"gymnasium": task}
+    try:
+        return EnvironmentSpec.model_validate(table), None
+    except ValidationError as error:
+        raise InputError(explain(error, task)) from None
+
+
+def _commanded(
+    plant: Environment, table: EnvironmentSpec, levels: int
+) -> tuple[Environment, Table]:
+    """The plant with numbered actions, and the table that makes it so again."""
+    written = table.model_dump(mode="json", exclude_unset=True)
+    if table.gymnasium and plant.spec:  # With its version, which a later Gymnasium may outdate.
+        written["gymnasium"] = plant.spec.id
+    space = getattr(plant, "action_space", None)
+    if table.commands or not isinstance(space, spaces.Discrete):
+        written["commands"] = written.get("commands") or commands_for(space, levels)
+        plant = Commanded(plant, written["commands"])
+    return plant, written
+
+
+def _action_names(plant: Any, environment: Table) -> int | list[str]:
+    count = int(plant.action_space.n)
+    if not 2 <= count <= MAX_ACTIONS:
+        raise InputError(f"the plant has {count:,} actions; a controller takes 2 to {MAX_ACTIONS}")
+    names = [" ".join(f"{value:g}" for value in row) for row in environment.get("commands", ())]
+    return names if len(set(names)) == count else count
+
+
+def _controllers(found: Probe, sensors: list[Sensor], seed: int) -> Iterator[Table]:
+    """The keys of each controller that might serve, from the largest down."""
+    whole = layout.whole_state(sensors)
+    few = math.prod(sensor.levels for sensor in sensors) <= _FEW_STATES or len(sensors) == 1
+    tabular = whole and (few or len(np.unique(found.seen, axis=0)) <= _FEW_SEEN)
+    for count, places, experience in _SIZES:
+        if whole and tabular:
+            rules, grids = _table_rules(found, 2 * experience), [whole]
+        else:
+            rules = {"hope": _hope(found), "experience": experience}
+            grids = layout.mixed_grids(sensors, count, seed)
+        yield (
+            rules
+            | _scale(found, rules["hope"], len(grids))
+            | {"grids": layout.placed(grids, places)}
+        )
+
+
+def _table_rules(found: Probe, experience: int) -> Table:
+    """For states few enough to be an image each. Nothing generalises, so all must be tried."""
+    hope = max(_hope(found), 2 * float(np.abs(found.rewards).max()))
+    rules = {"hope": hope, "form_at": 2, "share": False, "experience": experience, "replays": 12}
+    if found.repeatable:
+        return rules | {"inertia": 1, "trace": 1, "settle": 2048, "halvings": 2, "explore": 0.0}
+    return rules | {"inertia": 16, "trace": 1, "settle": 2048, "halvings": 4, "explore": 0.1}
+
+
+def _hope(found: Probe) -> float:
+    """About the most that a state could be worth, so that what is untried looks attractive."""
+    ongoing = found.rewards[~found.ends]
+    gains, hope = ongoing[ongoing > 0], max(float(found.rewards.max()), 0.0)
+    if len(gains) > len(ongoing) / 100:  # A steady income. Among losses, its peaks cannot last.
+        return max(hope, _HORIZON * float(gains.max() if ongoing.min() >= 0 else np.median(gains)))
+    if not found.rewards.any():
+        return 1.0
+    # Where doing nothing is free, it must not look as good as a prize that was never found.
+    free = np.count_nonzero(ongoing == 0) > len(ongoing) / 20
+    return max(hope, _HORIZON * float(np.abs(ongoing).mean())) if free else hope
+
+
+def _scale(found: Probe, hope: float, grids: int) -> Table:
+    ongoing = np.abs(found.rewards[~found.ends])
+    steady = _HORIZON * ongoing.mean() if len(ongoing) else 0
+    greatest = max(steady, np.abs(found.rewards).max(), hope)
+    return {
+        "hope": float(f"{hope:.3g}"),
+        "horizon": _HORIZON,
+        "reward_scale": 2.0 ** (_WORTH_BITS - round(math.log2(greatest))),
+        "reward_bits": _WORTH_BITS + _HEADROOM_BITS + 1,
+        "promise_bits": _WORTH_BITS + _HEADROOM_BITS + 1 - bits_for(grids),
+    }
+
+
+def _text(tables: Table) -> str:
+    """TOML with a grid on a line and the edges in a few, which `tomli_w` would spread out."""
+    encoder, controller = dict(tables["encoder"]), dict(tables["controller"])
+    sensors, grids = encoder.pop("sensors"), controller.pop("grids")
+    parts = [
+        f"# Designed from {PROBE_STEPS:,} probing steps.\n"
+        + tomli_w.dumps({"name": tables["name"], "seed": tables["seed"]}),
+        tomli_w.dumps({"environment": tables["environment"]}),
+        tomli_w.dumps({"controller": controller})
+        + "".join(["grids = [\n", *(f"\t{_inline(grid)},\n" for grid in grids), "]\n"]),
+        tomli_w.dumps({"encoder": encoder}),
+        *(f"[[encoder.sensors]]\n{tomli_w.dumps(sensor)}" for sensor in sensors),
+    ]
+    numbers = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
+    return numbers.sub(_wrapped, "\n".join(parts)).replace("\n\t", "\n  ")
+
+
+def _inline(table: Table) -> str:
+    pairs = [
+        f"{key} = {_inline(value)}"
+        if isinstance(value, dict)
+        else tomli_w.dumps({key: value}).strip()
+        for key, value in table.items()
+        if value
+    ]
+    return "{ " + ", ".join(pairs) + " }"
+
+
+def _wrapped(numbers: re.Match[str]) -> str:
+    lines = textwrap.wrap(" ".join(numbers[1].split()), 96, break_on_hyphens=False)
+    return f"[{lines[0][:-1]}]" if len(lines) == 1 else "[\n  " + "\n  ".join(lines) + "\n]"
