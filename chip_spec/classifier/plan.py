@@ -49,7 +49,9 @@ class ClassifierPlan(StagePlan):
         self.places = list(addresses or range(len(stage.sources)))
         """For each neuron, its place among the slices of a part."""
         span = max(self.places) + 1
-        self.lanes = min(table.lanes, 1 << levels(span) if self.takes_packets else span)
+        self.lanes = min(table.lanes, span)
+        if self.takes_packets:  # The low bits of an address pick its lane.
+            self.lanes = 1 << min(table.lanes.bit_length() - 1, levels(span))
         self.slices = -(-span // self.lanes)
         self.walk_cycles = self.parts * self.slices
         self.weight_row = Layout(weights=Field(table.weight_bits, signed=True, count=self.lanes))

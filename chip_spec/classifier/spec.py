@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from neurochip.chip_spec.base import Name, refuse, whole
 from neurochip.chip_spec.errors import InputError
@@ -82,15 +82,13 @@ class ClassifierSpec(StageSpec):
         if feed.parts not in (1, self.parts):
             problem = f"must be the encoder's {feed.parts}; leave the key out"
             raise refuse("classifier.parts", self.parts, problem)
-        if feed.addresses and self.lanes.bit_count() > 1:
-            problem = "must be a power of two after a folded network"
-            raise refuse("classifier.lanes", self.lanes, problem)
-        features = self.parts * len(feed.names)
+        neurons = max(feed.addresses) + 1 if feed.addresses else len(feed.names)
+        features = self.parts * neurons
         if features > MAX_FEATURES or features * self.size > MAX_WEIGHTS:
             raise refuse(
                 "classifier",
                 None,
-                f"{self.parts:,} parts of {len(feed.names):,} neurons make {features:,} features "
+                f"{self.parts:,} parts of {neurons:,} neurons make {features:,} features "
                 f"and {features * self.size:,} weights; the limits are {MAX_FEATURES:,} and "
                 f"{MAX_WEIGHTS:,}",
             )
@@ -100,14 +98,19 @@ class ClassifierSpec(StageSpec):
 
     def with_classes(self, names: Iterable[str]) -> Self:
         """The table with those of `names` that are new, each on the next spare class."""
-        classes = tuple(dict.fromkeys([*self.classes, *names]))
+        new = [name for name in dict.fromkeys(names) if name not in self.classes]
+        classes = (*self.classes, *new)
         if len(classes) > self.size:
             raise InputError(
                 f"no room for the class {classes[self.size]!r}: classifier.capacity is {self.size}"
             )
-        return (
-            self if classes == self.classes else self.replace(classes=classes, capacity=self.size)
-        )
+        try:
+            return self.replace(classes=classes, capacity=self.size) if new else self
+        except ValidationError as error:
+            fault = error.errors()[0]
+            problem = fault["msg"].removeprefix("Value error, ")
+            name = fault.get("ctx", {}).get("value", fault["input"])
+            raise InputError(f"the class {name!r:.60} {problem}") from None
 
     @property
     def names(self) -> tuple[str, ...]:

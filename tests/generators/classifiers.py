@@ -32,5 +32,5 @@ def random_classifier(rng):
         weight_bits=pick(2, 3, 6, 12),
         margin=pick(0, 0.125, 1, 2, 5.625, 256),
         unsure_below=pick(0, 1, 4),
-        lanes=pick(1, 2, 4, 32) if folded else pick(1, 2, 3, 5, 32),
+        lanes=pick(1, 2, 3, 5, 32),
     )

@@ -127,7 +127,6 @@ def test_a_state_that_no_chip_could_hold_is_refused():
         ({"capacity": 2}, "must hold the 3 classes"),
         ({"margin": 0.3}, "multiple of 0.125"),
         ({"margin": float("nan")}, "margin"),
-        ({"architecture": "folded", "lanes": 3}, "power of two"),
         ({"neurons": 70, "parts": 1024, "capacity": 1024}, "73,400,320 weights"),
     ],
 )
@@ -148,3 +147,5 @@ def test_new_names_take_the_spare_classes_and_leave_the_circuit_alone():
     assert ChipPlan(grown).last.circuit_key() == ChipPlan(spec).last.circuit_key()
     with pytest.raises(InputError, match="no room for the class 'd'"):
         grown.classifier.with_classes(["d"])
+    with pytest.raises(InputError, match="the class ' c' must be 1 to 200 printable"):
+        spec.classifier.with_classes([" c"])
