@@ -53,7 +53,9 @@ def _png_ending(mark: bytes) -> bytes:
 
 _ROOMS = {
     **dict.fromkeys([".v", ".vh", ".sv", ".vlt", ".h"], _comment(b"// %s")),
-    **dict.fromkeys(["spec", ".toml", ".sdc", ".ys", ".core", ".pcf", ".lpf"], _comment(b"# %s")),
+    **dict.fromkeys(
+        ["spec", ".toml", ".sdc", ".xdc", ".ys", ".core", ".pcf", ".lpf"], _comment(b"# %s")
+    ),
     **dict.fromkeys([".html", ".htm", ".svg"], _comment(b"<!-- %s -->")),
     ".vcd": _comment(b"$comment %s $end"),
     ".png": _Room(_png_ending, _PNG_END),

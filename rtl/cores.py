@@ -11,20 +11,24 @@ from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.spec import Spec
 from neurochip.rtl import state_port
 from neurochip.rtl.core import Core
+from neurochip.rtl.lib.waking import Waking
 from neurochip.rtl.link import Link
 
 
 class CoreChain(Core[ChipPlan]):
-    """Each stage is a submodule under its own name, and so are its stores.
+    """The chip's stages, and the links that pass each word from one to the next.
+
+    Each stage is a submodule under its own name, and so are its stores. One that `wakes` is neither
+    ready nor idle until its RAM works after power-up.
 
     With `access` it has the state port, `state`, which then also serves in place of `config_word`.
     """
 
     state: Any
 
-    def __init__(self, plan: ChipPlan, *, access: bool = False) -> None:
+    def __init__(self, plan: ChipPlan, *, access: bool = False, wakes: bool = False) -> None:
         super().__init__(plan, {"state": In(state_port.SIGNATURE)} if access else None)
-        self.access = access
+        self.access, self.waking = access, self.add("waking", Waking()) if wakes else None
         self.stages: dict[str, Core[Any]] = {
             name: self.add(name, stage.stage.kind.load("core")(stage))
             for name, stage in plan.stages.items()
@@ -55,6 +59,9 @@ class CoreChain(Core[ChipPlan]):
         wiring.connect(m, wiring.flipped(self.i), rest.i)
         wiring.connect(m, rest.o, wiring.flipped(self.o))
         m.d.comb += self.idle.eq(rest.idle)
+        if self.waking:
+            with m.If(~self.waking.awake):
+                m.d.comb += [rest.i.valid.eq(0), self.i.ready.eq(0), self.idle.eq(0)]
 
         if self.access:
             wiring.connect(m, wiring.flipped(self.state), self.port.bus)

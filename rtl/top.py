@@ -6,6 +6,7 @@ from amaranth.lib import wiring
 
 from neurochip.chip_spec.bus import QUEUE_CYCLES
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.waking import wake_cycles
 from neurochip.rtl.bus import axi
 from neurochip.rtl.cores import CoreChain
 from neurochip.rtl.ports import Port, PortField, fields_of, ports_of, signals_of
@@ -21,9 +22,11 @@ class Top:
         self.wrapped, self.own_clock = bus is not None, bool(bus and bus.own_clock)
         self.latency_cycles = plan.latency_cycles + QUEUE_CYCLES * self.wrapped
         """Without stalls, and without the clocks that it takes to cross to `core_clk` and back."""
+        self.wake_cycles = wake_cycles(plan)
 
     def component(self) -> wiring.Component:
-        core = CoreChain(self.plan, access=self.wrapped)
+        wakes = bool(self.wake_cycles) and not self.own_clock  # The crossing waits by itself.
+        core = CoreChain(self.plan, access=self.wrapped, wakes=wakes)
         return axi.AxiWrapper(core) if self.wrapped else core
 
     @property

@@ -13,6 +13,7 @@ from neurochip.rtl.ports import ports_of
 from neurochip.rtl.top import Top
 from neurochip.toolchain.export import Verilog
 
+INSTANCE = "dut"
 _STALL_CYCLES = 1024  # Sixteen of the adapter's dead stops in a row: too rare to meet.
 
 
@@ -34,7 +35,8 @@ def adapted(spec: Spec, verilog: Verilog) -> Verilog:
         m_bits=tdata_bits(o_bits),
         spare_ports="".join(f"input [{port.width - 1}:0] {port.name}, " for port in spare),
         core_clock=".core_clk(clk)," if top.own_clock else "",
-        forget_address=f"{registers.ADDRESS_BITS}'d{registers.FORGET.offset}",
+        address_bits=registers.ADDRESS_BITS,
+        forget_offset=f"{registers.ADDRESS_BITS}'d{registers.FORGET.offset}",
         status_address=f"{registers.ADDRESS_BITS}'d{registers.STATUS.offset}",
         idle_status=registers.STATUS.mask("idle"),
     )

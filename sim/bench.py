@@ -1,7 +1,7 @@
 """The one bench: plays a stimulus on a simulated core and on its model, and compares them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from neurochip.sim.device import Cell, Dut
 from neurochip.sim.report import CosimReport, Mismatch
 from neurochip.sim.stimulus import Control, Preset, Stimulus, overlaid, watch_of
 from neurochip.sim.waveform import write_waveform
+from neurochip.toolchain.hierarchy import Declared
 
 _LONGEST_GAP = 48
 _SETTLING_CLOCKS = 2  # For a poked value to land, and for registers that follow it.
@@ -41,6 +42,8 @@ class BenchRun:
     """Where the state is in the Verilog; None for a netlist, whose ports alone are compared."""
     writable: frozenset[Cell] = frozenset()
     """Those of `state_names` that a `Preset` may overwrite."""
+    scrambled: Sequence[Declared] = ()
+    """For a cold start: every register and RAM of the design."""
 
 
 class Bench:
@@ -48,15 +51,19 @@ class Bench:
 
     def __init__(self, job: BenchRun, device: Dut) -> None:
         self.job, self.device = job, device
-        self.plan, self.model = plan_as_seen(job.spec), model_of(job.spec)
-        if job.state is not None:
-            self.model.restore(job.state)
-            self.model.reset()
+        self._power_up_model()
         self.report = CosimReport(job.simulator, job.seed)
-        self._watch, self._rewired = watch_of(job.spec, self.plan.columns), False
+        self._watch = watch_of(job.spec, self.plan.columns)
         self._covered: Counter[str] = Counter()
         self._gap_rng = np.random.default_rng([job.seed, 1])
         self._nothing = np.zeros((0, 1), np.uint32)
+
+    def _power_up_model(self) -> None:
+        self.plan, self.model = plan_as_seen(self.job.spec), model_of(self.job.spec)
+        if self.job.state is not None:
+            self.model.restore(self.job.state)
+            self.model.reset()
+        self._rewired = False
         self._latest: tuple[Any, ...] = ()
         self._repeat: Control | None = None
 
@@ -73,6 +80,8 @@ class Bench:
                 report.coverage = end.value or {}
                 break
             before = report.ticks
+            if not report.clocks and isinstance(step, Spec | Preset | Control):
+                self._rest()  # Only a word may be offered to a core that is still waking.
             if isinstance(step, Spec):
                 reply = None
                 self._rewire(step)

@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError, NeurochipError
+from neurochip.chip_spec.waking import WAKE_CYCLES
 from neurochip.chip_spec.words import Payloads, from_integers, to_integers
 from neurochip.rtl.ports import ports_of
 from neurochip.sim.axi_adapter import plan_as_seen
-from neurochip.sim.bench import Bench
 from neurochip.sim.cocotb_runner import JOB, OUTCOME, PROGRESS, WORK_VARIABLE
+from neurochip.sim.cold_start import bench_of
 from neurochip.sim.device import Traffic, hung
 
 
@@ -44,8 +45,9 @@ class CocotbDevice:
     def peek(self, name: str, rows: int | None) -> list[int]:
         return resume(self._peek)(name, rows)
 
-    def poke(self, name: str, row: int | None, value: int) -> None:
+    def poke(self, name: str, row: int | None, value: int) -> bool:
         resume(self._poke)(name, row, value)
+        return True
 
     async def _tick(self) -> dict[str, str]:
         """Wait for a clock edge, and return the outputs as they stood before it."""
@@ -78,7 +80,7 @@ class CocotbDevice:
                 waited = 0
             elif not left and seen["idle"] == "1":
                 break
-            elif waited > self.plan.patience_cycles + (gaps[index] if left else 0):
+            elif waited > self.plan.patience_cycles + WAKE_CYCLES + (gaps[index] if left else 0):
                 fault = hung(left)
         payloads = from_integers(given, self.plan.result.size)
         times = np.array(taken_at, np.int64), np.array(given_at, np.int64)
@@ -138,7 +140,7 @@ async def hardware_matches_model(dut: Any) -> None:
         await Timer(1, "ns")
         Clock(dut.clk, 10, "ns", impl="gpi").start(start_high=False)
         with (work / PROGRESS).open("wb", buffering=0) as progress:
-            bench = Bench(job, CocotbDevice(dut, plan))
+            bench = bench_of(job, CocotbDevice(dut, plan))
             report = await bridge(bench.run)(lambda ticks: progress.truncate(bench.report.ticks))
     except NeurochipError as error:
         _leave(error, work)

@@ -14,12 +14,14 @@ from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
 from neurochip.sim import axi_adapter
-from neurochip.sim.bench import Bench, BenchRun
+from neurochip.sim.bench import BenchRun
+from neurochip.sim.cold_start import bench_of, with_every_row
 from neurochip.sim.device import state_names
 from neurochip.sim.report import CosimReport
 from neurochip.sim.simulators import default_simulator, simulator_version
 from neurochip.sim.stimulus import Stimulus, default_stimulus
 from neurochip.toolchain.export import Verilog, export_top
+from neurochip.toolchain.hierarchy import declarations
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ def cosimulate(
     state: State | PathLike | None = None,
     verilog: Verilog | None = None,
     compare_state: bool = True,
+    cold_start: bool = False,
     waveform: PathLike | None = None,
     force: bool = False,
 ) -> CosimReport:
@@ -42,11 +45,23 @@ def cosimulate(
     `verilog` stands in for a fresh export; it must have `state` built in. A netlist has lost
     the names of its state, and needs `compare_state=False`. A mismatch writes `waveform`.
     `state` may be a state file. A stimulus with no word in it raises `CheckFailed`.
+
+    With `cold_start` every flip-flop and RAM starts random, and `state` is loaded over the bus.
     """
     state = state_of(state, spec)
     simulator = simulator or default_simulator()
     simulator_version(simulator)
-    verilog = verilog or export_top(spec, state=state)
+    if cold_start and not compare_state:
+        raise InputError("a cold start needs the registers' names, which a netlist has lost")
+    if cold_start and state is not None and not spec.bus:
+        raise InputError("a cold start loses the state, and only a [bus] can load it; add one")
+    verilog = verilog or export_top(spec, state=None if cold_start else state)
+    scrambled = []
+    if cold_start:
+        verilog = with_every_row(verilog)
+        inside = (axi_adapter.INSTANCE,) if spec.bus else ()
+        found = (each for each in declarations(verilog.text, verilog.name) if each.is_register)
+        scrambled = [replace(each, path=inside + each.path) for each in found]
     stages = [stage.name for stage in spec.stages]
     if spec.bus:
         verilog = axi_adapter.adapted(spec, verilog)
@@ -62,6 +77,7 @@ def cosimulate(
         waveform=None,
         state_names=names if compare_state else None,
         writable=writable,
+        scrambled=scrambled,
     )
     # The bench may run in the simulator's process, so the user's file is written from here.
     with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
@@ -87,7 +103,8 @@ def _run(job: BenchRun, verilog: Verilog) -> CosimReport:
         if simulator == "cxxrtl":
             from neurochip.sim.cxxrtl import CxxrtlDevice
 
-            return Bench(job, CxxrtlDevice(axi_adapter.plan_as_seen(spec), verilog)).run(bar.update)
+            device = CxxrtlDevice(axi_adapter.plan_as_seen(spec), verilog, cold=bool(job.scrambled))
+            return bench_of(job, device).run(bar.update)
         from neurochip.sim.cocotb_runner import run_cocotb
 
         return run_cocotb(job, verilog, bar.update)

@@ -12,6 +12,7 @@ from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State, Words
 from neurochip.chip_spec.errors import InputError, ToolError
 from neurochip.chip_spec.spec import Spec
+from neurochip.chip_spec.waking import WAKE_CYCLES
 from neurochip.chip_spec.words import Payloads, from_integers, lanes, to_integers
 from neurochip.rtl.ports import ports_of
 from neurochip.sim.device import Traffic, hung
@@ -25,10 +26,12 @@ _CLOCKS_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls.
 class CxxrtlDevice:
     """A `Dut` that runs whole batches in compiled code."""
 
-    def __init__(self, plan: ChipPlan, verilog: Verilog, *, access: bool = False) -> None:
+    def __init__(
+        self, plan: ChipPlan, verilog: Verilog, *, access: bool = False, cold: bool = False
+    ) -> None:
         self.plan = plan
         defines = ["STATE_PORT"] if access else ["CONFIG_PORT"] * bool(plan.config)
-        self._library = compile_library(verilog, _DRIVER, defines)
+        self._library = compile_library(verilog, _DRIVER, defines, every_register=cold)
         self._library.create.restype = ctypes.c_void_p
         self._library.find.restype = ctypes.POINTER(ctypes.c_uint32)
         self._handle = ctypes.c_void_p(self._library.create())
@@ -40,7 +43,7 @@ class CxxrtlDevice:
     def stream(self, payloads: Payloads, gaps: NDArray[np.int32]) -> Traffic:
         count, out_lanes = len(payloads), lanes(self.plan.result.size)
         taken_at, outcome = np.empty(count, np.int64), np.empty(4, np.int64)
-        patience = self.plan.patience_cycles
+        patience = self.plan.patience_cycles + WAKE_CYCLES
         words = np.ascontiguousarray(payloads)
         self._call("stream", words, gaps, count, out_lanes, patience, taken_at, outcome)
         taken, results, clock, stuck = outcome.tolist()
@@ -61,8 +64,9 @@ class CxxrtlDevice:
             raise InputError(f"the Verilog's {name} is smaller than the spec's")
         return to_integers(np.ctypeslib.as_array(start, (rows or 1, lanes(width))))
 
-    def poke(self, name: str, row: int | None, value: int) -> None:
-        self._call("poke", _c_string(name), row or 0, from_integers([value], self._find(name)[1]))
+    def poke(self, name: str, row: int | None, value: int) -> bool:
+        words = from_integers([value], max(self._find(name)[1], value.bit_length(), 1))
+        return bool(self._call("poke", _c_string(name), row or 0, words))
 
     def set_input(self, name: str, value: int) -> None:
         """Hold an input that the bench does not drive, of up to 32 bits."""

@@ -90,12 +90,14 @@ EXPORT uint32_t *find(Simulation *sim, const char *name, int64_t *shape) {
 }
 
 // Overwrites a register or a row of a memory that `find` knows. Anything else is left as it is.
-EXPORT void poke(Simulation *sim, const char *name, int64_t row, const uint32_t *value) {
+EXPORT int poke(Simulation *sim, const char *name, int64_t row, const uint32_t *value) {
+  if (!sim->items.count(name)) return false;
   const auto &item = sim->items.at(name).front();
-  if (item.type != item.WIRE && item.type != item.MEMORY) return;
+  if (item.type != item.WIRE && item.type != item.MEMORY) return false;
   const size_t chunks = (item.width + 31) / 32;
   std::copy_n(value, chunks, item.curr + row * chunks);
   if (item.next) std::copy_n(value, chunks, item.next);
+  return true;
 }
 
 #ifdef CONFIG_PORT

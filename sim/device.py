@@ -53,8 +53,8 @@ class Dut(Protocol):
         A space follows the name of an instance.
         """
 
-    def poke(self, name: str, row: int | None, value: int) -> None:
-        """Overwrite a register (`row` is None) or a row of a RAM, while the core is idle."""
+    def poke(self, name: str, row: int | None, value: int) -> bool:
+        """Overwrite a register (`row` is None) or a row of a RAM. False if there is none left."""
 
 
 def hung(words_left: bool) -> tuple[str, str, str]:

@@ -44,6 +44,9 @@ COSTS: dict[Family, dict[str, dict[str, float]]] = {
         "carry_cells": {"ALU": 1, r"RAM16SDP\d": 6},
     },
 }
+BY_BLOCK = "luts", "flip_flops", "ram_blocks"
+Breakdown = dict[str, dict[str, int]]
+"""For each block, its share of each resource in `BY_BLOCK`."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,13 @@ class Resources:
 
 def count_resources(module: dict[str, Any], family: Family) -> Resources:
     """Count a module of Yosys's JSON netlist."""
-    types = Counter(cell["type"] for cell in module["cells"].values())
-    totals = {
+    totals = totals_of(Counter(cell["type"] for cell in module["cells"].values()), family)
+    return Resources(**totals, logic_cells=_logic_cells(module) if family == "ice40" else None)
+
+
+def totals_of(types: Counter[str], family: Family) -> dict[str, int]:
+    """What so many cells of each type take."""
+    return {
         resource: round(
             sum(
                 cost * number
@@ -77,7 +85,6 @@ def count_resources(module: dict[str, Any], family: Family) -> Resources:
         )
         for resource, costs in COSTS[family].items()
     }
-    return Resources(**totals, logic_cells=_logic_cells(module) if family == "ice40" else None)
 
 
 def _logic_cells(module: dict[str, Any]) -> int:

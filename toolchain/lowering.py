@@ -8,16 +8,18 @@ import inspect
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import groupby, pairwise
 from typing import Any
 
 from amaranth import Const, Value
-from amaranth.hdl import Fragment, _ir, _nir
+from amaranth.hdl import Fragment, _ir
 from amaranth.lib import wiring
 
 from neurochip.rtl.lib.attributes import STORE
 from neurochip.toolchain.circuit import NODE_SHIFT, Bits, Circuit, Node, constant
 
+_nir: Any = import_module("amaranth.hdl._nir")  # Its type stubs leave out the cells' fields.
 _LONGEST_CHAIN = 8  # A `Switch` with more cases becomes a tree.
 _Path = tuple[tuple[int, int], ...]
 """Where an assignment stands: for each `If` or `Switch` around it, that cell and the branch."""
@@ -38,7 +40,7 @@ class Part:
 def lower(component: wiring.Component, name: str, ports: Any) -> tuple[Circuit, list[Part]]:
     """The pruned circuit, and its parts, of which the first is the top with exactly `ports`."""
     design: Any = Fragment.get(component, None).prepare(ports=ports, hierarchy=(name,))
-    lowering = _Lowering(_ir.build_netlist(design))  # type: ignore[attr-defined]
+    lowering = _Lowering(_ir.build_netlist(design))
     origins = {info.name: fragment.origins or () for fragment, info in design.fragments.items()}
     parts = [lowering.part(module, origins[module.name]) for module in lowering.netlist.modules]
     parts[0].inputs = [(n.name, n.bits) for n in lowering.circuit.nodes if n.op == "input"]

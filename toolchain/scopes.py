@@ -133,11 +133,11 @@ def _name(circuit: Circuit, scope: Scope, entering: set[int], leaving: set[int])
     for node in scope.nodes:
         if node.kept:
             continue
-        if node.op == "reg" and (child := fed.get((_plain(node.name), node.bits[0]))):
-            node.name = f"{child}_{node.name}"  # It is that child's port.
-        port = ports.get(node.bits)
+        if node.op == "reg" and (reader := fed.get((_plain(node.name), node.bits[0]))):
+            node.name = f"{reader}_{node.name}"  # It is that child's port.
+        port = ports.get(node.bits, "")
         if node.op == "reg" and (node.source.attributes or _plain(node.name) != port):
-            port = None  # A register keeps its own name.
+            port = ""  # A register keeps its own name.
         if port and node.op != "read":
             node.name = port
             scope.driven.add(port)

@@ -98,9 +98,14 @@ def run_yowasp(
 
 
 def run_yosys(
-    script: str, folder: Path, *, quiet: bool = True, seconds: float | None = None
+    script: str,
+    folder: Path,
+    *,
+    quiet: bool = True,
+    seconds: float | None = None,
+    log_file: str | None = None,
 ) -> str:
     """Run a Yosys script in `folder`, and return its log, or if `quiet` only its warnings."""
     (folder / "script.ys").write_text(script, encoding="utf-8")
-    arguments = ["-q"] * quiet + ["-s", "script.ys"]
+    arguments = ["-q"] * quiet + (["-l", log_file] if log_file else []) + ["-s", "script.ys"]
     return run_yowasp("yosys", arguments, folder, seconds=seconds)

@@ -42,10 +42,10 @@ def to_verilog(component: wiring.Component, name: str, header: Sequence[str] = (
     names, modules = Names(), dict[Scope, str]()
     written: dict[tuple[str, str], str] = {}  # Blocks that come out alike share a module.
     for scope in sorted(blocks, key=lambda scope: -len(scope.part.path)):
-        module = scope.part.summary, ModuleText(circuit, scope, modules).text()
-        if module not in written:
-            written[module] = f"{name}__{names.new(scope.instance)}"
-        modules[scope] = written[module]
+        block = scope.part.summary, ModuleText(circuit, scope, modules).text()
+        if block not in written:
+            written[block] = f"{name}__{names.new(scope.instance)}"
+        modules[scope] = written[block]
 
     texts = {module: (summary, text) for (summary, text), module in written.items()}
     pieces = ["".join(map(_comment, header)) + "`timescale 1ns / 1ps\n"]

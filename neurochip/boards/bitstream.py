@@ -17,12 +17,20 @@ from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import LABELS, available_on
 from neurochip.golden_model.state_file import state_of
+from neurochip.toolchain.blocks import Blocks
 from neurochip.toolchain.cache import cached, source_digest
 from neurochip.toolchain.cells import COSTS, Resources, count_resources
 from neurochip.toolchain.compiler import install_command
 from neurochip.toolchain.devices import device_named
 from neurochip.toolchain.export import Verilog, export_board
-from neurochip.toolchain.synthesis import SYNTHESIS, check_ram_style
+from neurochip.toolchain.synthesis import (
+    INSTANCE,
+    ROUTE_LOG,
+    SYNTHESIS,
+    SYNTHESIS_LOG,
+    check_ram_style,
+)
+from neurochip.toolchain.timing import critical_path, describe_path
 from neurochip.toolchain.tools import run_program, run_yosys, run_yowasp, tool_version
 
 log = logging.getLogger(__name__)
@@ -85,20 +93,38 @@ def build_bitstream(
     recipe = SYNTHESIS, COSTS, source_digest(Path(__file__).parent)
     key = verilog, board, device, clock_hz, tools, recipe
     built = cached("bitstream", key, lambda work: _implement(verilog, board, clock_hz, work))
-    outputs.write(path, (built / "bitstream").read_bytes(), spec.name, force=force)
     found = json.loads((built / "found.json").read_bytes())
+    logs = {path.with_suffix(f".{name}"): built / name for name in (SYNTHESIS_LOG, ROUTE_LOG)}
+    if found["fmax"] < clock_hz / 1e6:
+        contents = {kept: source.read_bytes() for kept, source in logs.items()}
+        outputs.write_all(contents, spec.name, force=force)
+        miss = (
+            f"{spec.name} misses timing on {board.name}: the routed design reaches "
+            f"{found['fmax']:.1f} MHz, and the board's clock is {clock_hz / 1e6:g} MHz"
+        )
+        where = f"  The tools' logs: {', '.join(map(str, logs))}"
+        raise CheckFailed("\n".join([miss, *found["critical_path"], where]))
+    outputs.write(path, (built / "bitstream").read_bytes(), spec.name, force=force)
+    for stale in logs:
+        outputs.remove(stale, spec.name)
+    fmax = round(found["fmax"], 1)
     used, available = Resources(**found["used"]), available_on(device)
-    return Bitstream(path, board.name, clock_hz / 1e6, found["fmax"], baud, used, available, tools)
+    return Bitstream(path, board.name, clock_hz / 1e6, fmax, baud, used, available, tools)
 
 
 def _implement(verilog: Verilog, board: Board, clock_hz: float, work: Path) -> None:
     used = _synthesise(verilog, board, work)
     fmax = _route(verilog.name, board, clock_hz / 1e6, work)
-    _pack(board, work)
+    module = json.loads((work / "netlist").read_bytes())["modules"][TOP]
+    owners = Blocks(verilog, f"{INSTANCE}.").owners(module)
+    path = critical_path(json.loads((work / "report").read_bytes()), owners)
+    if fmax >= clock_hz / 1e6:
+        _pack(board, work)
     for scratch in work.iterdir():
-        if scratch.name != "bitstream":
+        if scratch.name not in ("bitstream", SYNTHESIS_LOG, ROUTE_LOG):
             scratch.unlink()
-    (work / "found.json").write_text(json.dumps({"used": asdict(used), "fmax": fmax}))
+    found = {"used": asdict(used), "fmax": fmax, "critical_path": describe_path(path)}
+    (work / "found.json").write_text(json.dumps(found))
 
 
 def _synthesise(verilog: Verilog, board: Board, work: Path) -> Resources:
@@ -110,7 +136,8 @@ def _synthesise(verilog: Verilog, board: Board, work: Path) -> Resources:
     synthesis = SYNTHESIS[device.family].format(top=TOP)
     if device.family == "gowin":
         synthesis = gowin.with_timed_rams(synthesis, work)
-    run_yosys(f"read_verilog design.v\nread_rtlil {TOP}.il\n{synthesis}\nwrite_json netlist", work)
+    script = f"read_verilog design.v\nread_rtlil {TOP}.il\n{synthesis}\nwrite_json netlist"
+    run_yosys(script, work, log_file=SYNTHESIS_LOG)
     used = count_resources(
         json.loads((work / "netlist").read_bytes())["modules"][TOP], device.family
     )
@@ -130,7 +157,15 @@ def _route(name: str, board: Board, clock_mhz: float, work: Path) -> float:
     if family == "gowin":
         gowin.widen_luts(work / "netlist", TOP)
     arguments = [*board.nextpnr, *flow.options, "--json", "netlist", "--report", "report"]
-    arguments += ["--freq", f"{clock_mhz:g}", "--timing-allow-fail", "--seed", "1"]
+    arguments += [
+        "--freq",
+        f"{clock_mhz:g}",
+        "--timing-allow-fail",
+        "--seed",
+        "1",
+        "--log",
+        ROUTE_LOG,
+    ]
     try:
         run_yowasp(flow.package, arguments, work)
     except ToolError as error:
@@ -141,12 +176,7 @@ def _route(name: str, board: Board, clock_mhz: float, work: Path) -> float:
     fmax = float(min(clock["achieved"] for clock in clocks))
     if family == "gowin":
         fmax = min(fmax, gowin.lut_ram_fmax_mhz((work / "delays").read_text()))
-    if fmax < clock_mhz:
-        raise CheckFailed(
-            f"{name} misses timing on {board.name}: the routed design reaches {fmax:.1f} MHz, "
-            f"and the board's clock is {clock_mhz:g} MHz"
-        )
-    return round(fmax, 1)
+    return fmax
 
 
 def _pack(board: Board, work: Path) -> None:

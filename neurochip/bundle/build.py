@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from neurochip import golden_model, sim
 from neurochip.bundle.datasheet import write_datasheet
 from neurochip.bundle.result import Build
-from neurochip.bundle.sources import FILES, Constraint, run_bench, write_sources
+from neurochip.bundle.sources import FILES, Constraint, files_of, run_bench, write_sources
 from neurochip.bundle.vectors import golden_vectors
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.chain import ChipPlan
@@ -33,8 +33,15 @@ from neurochip.sim.simulators import default_simulator, simulator_version
 from neurochip.sim.stimulus import default_stimulus
 from neurochip.toolchain.cache import cached, source_digest, state_digest
 from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
+from neurochip.toolchain.export import export_top
+from neurochip.toolchain.synthesis import ROUTE_LOG, SYNTHESIS_LOG, logs_of
 
 _WAVEFORM = ".mismatch.vcd"
+_AFTER_A_FAILURE = {
+    "waveform": _WAVEFORM,
+    "yosys_log": f".{SYNTHESIS_LOG}",
+    "nextpnr_log": f".{ROUTE_LOG}",
+}
 _FOUND = "found.json"
 _SIMULATION = [Path(package.__path__[0]) for package in (golden_model, sim)]
 _SOURCES = [Path(__file__).parent.with_name(folder) for folder in ("bundle", "flow", "html")]
@@ -66,18 +73,20 @@ def build(
     order = _Order(
         spec, Path(data) if data else None, state, device, method, simulator, ticks, clock_mhz
     )
-    files = {role: Path(folder) / (spec.name + file.ending) for role, file in FILES.items()}
+    files = {role: Path(folder) / name for role, name in files_of(spec).items()}
     outputs.check(files.values(), spec.name, force=force)
     bundle = cached("bundle", order.key(), order.fill)
     found = TypeAdapter(Build).validate_json((bundle / _FOUND).read_bytes())
 
-    waveform = Path(folder) / (spec.name + _WAVEFORM)
+    endings = {role: file.ending for role, file in FILES.items()} | _AFTER_A_FAILURE
+    possible = {role: Path(folder) / (spec.name + ending) for role, ending in endings.items()}
+    files = {role: path for role, path in possible.items() if (bundle / path.name).exists()}
     if found.cosim.waveform:
-        files["waveform"], found.cosim.waveform = waveform, str(waveform)
+        found.cosim.waveform = str(files["waveform"])
     contents = {path: (bundle / path.name).read_bytes() for path in files.values()}
     outputs.write_all(contents, spec.name, force=force)
-    if not found.cosim.waveform:
-        outputs.remove(waveform, spec.name)  # One from an earlier build would now mislead.
+    for role in possible.keys() - files.keys():
+        outputs.remove(possible[role], spec.name)  # One from an earlier build would now mislead.
     return replace(found, files=files)
 
 
@@ -109,9 +118,13 @@ class _Order:
         log.info("Writing the bundle")
         top, clock = Top(ChipPlan(spec)), Constraint.chosen(self.clock_mhz, cost.fmax_mhz)
         golden = golden_vectors(top.plan, state)
-        write_sources(top, golden, clock, work)
+        device = device_named(self.device)
+        write_sources(top, golden, clock, device, work)
         bench_passed = run_bench(spec.name, work) if self.simulator == "icarus" else None
         found = Build(report, cost, clock, golden.ticks, bench_passed, golden.not_verified)
+        if found.misses_clock:
+            for kept in logs_of(export_top(spec, state=state), device):
+                shutil.copy(kept, work / f"{spec.name}.{kept.name}")
         write_datasheet(top, found, work, preloaded=state is not None)
         (work / _FOUND).write_bytes(TypeAdapter(Build).dump_json(found))
 

@@ -9,6 +9,7 @@ from neurochip.bundle.result import Build
 from neurochip.bundle.sources import FILES, facts_of
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stores import RamStore
+from neurochip.chip_spec.waking import COLD_RESET_CYCLES
 from neurochip.html import render
 from neurochip.rtl.top import Top
 from neurochip.sim.simulators import simulator_version
@@ -24,7 +25,8 @@ def write_datasheet(top: Top, found: Build, folder: Path, *, preloaded: bool) ->
         preloaded=preloaded,
         stages=[(name, plan.blocks, list(_stores(plan))) for name, plan in top.plan.stages.items()],
         simulator=simulator_version(found.cosim.simulator),
-        bundle=[(facts["files"][role], file.note) for role, file in FILES.items()],
+        bundle=[(name, FILES[role].note) for role, name in facts["files"].items()],
+        cold_reset=COLD_RESET_CYCLES,
     )
     (folder / facts["files"]["datasheet"]).write_bytes(page.encode())
 

@@ -12,10 +12,14 @@ import jinja2
 from neurochip.bundle import vectors
 from neurochip.chip_spec import registers
 from neurochip.chip_spec.errors import ToolError
+from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import lanes
+from neurochip.rtl.bus import crossing
 from neurochip.rtl.header import timing_of
 from neurochip.rtl.top import Top
-from neurochip.toolchain.tools import run_program
+from neurochip.toolchain.devices import Device
+from neurochip.toolchain.synthesis import synthesis_script
+from neurochip.toolchain.tools import run_program, tool_version
 
 _UNROUTED_MHZ = 25.0
 _MARGIN = 0.9
@@ -27,19 +31,29 @@ class BundleFile:
 
     ending: str
     note: str
+    only_own_clock: bool = False
 
 
 FILES = {
-    "verilog": BundleFile(".v", "The design: one Verilog-2005 module"),
+    "verilog": BundleFile(".v", "The design in Verilog-2005, a module for each block"),
     "datasheet": BundleFile(".html", "This datasheet"),
     "instance": BundleFile("_instance.vh", "An instantiation to copy into your design"),
     "constraint": BundleFile(".sdc", "The clock constraint"),
+    "vivado": BundleFile(".xdc", "Vivado's constraints for the clock crossing", True),
+    "quartus": BundleFile("_quartus.sdc", "Quartus's constraints for the clock crossing", True),
+    "synthesis": BundleFile(".ys", "The Yosys script that gives the resources above"),
     "header": BundleFile(".h", "Fields and registers for C and C++"),
     "bench": BundleFile("_tb.v", "A self-checking bench that holds its golden vectors"),
     "waivers": BundleFile(".vlt", "Verilator's lint waivers, each with its reason"),
     "fusesoc": BundleFile(".core", "A FuseSoC core, with the targets lint and sim"),
 }
-_TEMPLATED = [role for role in FILES if role not in ("verilog", "datasheet")]
+
+
+def files_of(spec: Spec) -> dict[str, str]:
+    """The name of each file that this spec's bundle has, by role."""
+    own_clock = spec.bus and spec.bus.own_clock
+    wanted = {role: file for role, file in FILES.items() if own_clock or not file.only_own_clock}
+    return {role: spec.name + file.ending for role, file in wanted.items()}
 
 
 @dataclass(frozen=True)
@@ -69,14 +83,16 @@ def facts_of(top: Top) -> dict[str, Any]:
         "name": plan.spec.name,
         "release": metadata.version("neurochip"),
         "timing": timing_of(top),
-        "files": {role: plan.spec.name + file.ending for role, file in FILES.items()},
+        "files": files_of(plan.spec),
         "registers": {register.name: register for register in registers.REGISTERS},
         "constants": registers.constants(plan),
         "lanes": lanes,
     }
 
 
-def write_sources(top: Top, golden: vectors.Vectors, clock: Constraint, folder: Path) -> None:
+def write_sources(
+    top: Top, golden: vectors.Vectors, clock: Constraint, device: Device, folder: Path
+) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("neurochip.bundle"),
         undefined=jinja2.StrictUndefined,
@@ -85,8 +101,11 @@ def write_sources(top: Top, golden: vectors.Vectors, clock: Constraint, folder: 
         keep_trailing_newline=True,
     )
     environment.filters["comment"] = _comment
+    environment.tests["clock"] = lambda port: port.endswith("clk")
     facts: dict[str, Any] = facts_of(top) | {"golden": golden, "actions": vectors, "clock": clock}
-    for role in _TEMPLATED:
+    facts |= {"crossings": crossing.PATHS, "device": device, "yosys": tool_version("yosys")}
+    facts["script"] = synthesis_script(facts["name"], device.family)
+    for role in facts["files"].keys() - {"verilog", "datasheet"}:
         text = environment.get_template(f"{role}.j2").render(facts)
         (folder / facts["files"][role]).write_bytes(text.encode())
 

@@ -55,7 +55,10 @@ def build(
 def _describe(done: "Build", output: Path) -> str:
     lines = [describe_cosim(done.cosim), describe_estimate(done.estimate)]
     if done.misses_clock:
-        lines.append(f"The routed design MISSES the clock of {done.clock.mhz:g} MHz")
+        lines.append(
+            f"The routed design MISSES the clock of {done.clock.mhz:g} MHz, on the critical path "
+            "above. The tools' logs are in the bundle"
+        )
     if done.bench_passed is False:
         lines.append(f"The bundle's bench FAILED: {done.files['bench']}")
     lines.append(f"Wrote the bundle into {output}")

@@ -11,6 +11,7 @@ from neurochip.chip_spec import outputs
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
 from neurochip.cli.summaries import describe_cosim, describe_estimate
+from neurochip.toolchain.devices import DEVICES
 
 input_argument = click.argument(
     "input_path", metavar="[INPUT]", type=click.Path(path_type=Path), required=False
@@ -52,7 +53,14 @@ def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) ->
     "--seed", type=click.IntRange(0), help="For stimulus and gaps.  [default: the spec's]"
 )
 @click.option("--verilog", "verilog_path", type=FILE, help="Check this file, not a fresh export.")
-@click.option("--gate-level", is_flag=True, help="Simulate the synthesised iCE40 netlist.")
+@click.option("--gate-level", is_flag=True, help="Simulate the synthesised netlist.")
+@click.option(
+    "--device",
+    type=click.Choice(list(DEVICES), case_sensitive=False),
+    default="ice40-up5k",
+    help="Whose netlist --gate-level simulates: an iCE40 or an ECP5.",
+)
+@click.option("--cold-start", is_flag=True, help="Start from random flip-flops and RAM.")
 @options.writes(
     "--waveform", type=FILE, help="Where a mismatch goes.  [default: NAME.mismatch.vcd]"
 )
@@ -66,6 +74,8 @@ def cosim(
     seed: int | None,
     verilog_path: Path | None,
     gate_level: bool,
+    device: str,
+    cold_start: bool,
     waveform: Path | None,
     state: Path | None,
     as_json: bool,
@@ -82,10 +92,10 @@ def cosim(
     learned = read_state(state, spec)
     design = read_verilog(verilog_path, spec) if verilog_path else None
     stimulus = partial(file_stimulus, input_path.resolve()) if input_path else default_stimulus
-    if gate_level:
+    if gate_level and not cold_start:
         from neurochip.flow.gate_level import gate_level_ticks, netlist_of
 
-        design = netlist_of(spec, learned, design)
+        design = netlist_of(spec, learned, design, DEVICES[device].family)
         if not ticks and not input_path:
             ticks, stimulus = gate_level_ticks(spec), partial(default_stimulus, go_on=True)
     report = neurochip.cosimulate(
@@ -97,6 +107,7 @@ def cosim(
         state=learned,
         verilog=design,
         compare_state=not gate_level,
+        cold_start=cold_start,
         waveform=waveform or Path(f"{spec.name}.mismatch.vcd"),
     )
     result = {"passed": report.passed, **asdict(report)}

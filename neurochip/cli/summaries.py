@@ -30,9 +30,30 @@ def describe_estimate(estimate: "Estimate") -> str:
         share = f"{used / available:7.1%}" if available else ""
         lines.append(f"  {label:14}{used:>9,}{available:>11,} {share}".rstrip())
     lines.append(f"  Clocks per tick: {estimate.clocks_per_tick:,}")
+    lines += _by_block(estimate)
     if routed:
+        from neurochip.toolchain.timing import describe_path
+
         lines.append(f"  Highest clock: {estimate.fmax_mhz} MHz")
+        lines += describe_path(estimate.critical_path)
     lines.append(f"  {'Fits' if estimate.fits else 'DOES NOT FIT'} {estimate.device}")
     if estimate.folded:
         lines += ['With architecture = "folded":', describe_estimate(estimate.folded)]
+    if other := estimate.smaller:
+        lines += [
+            f'With architecture = "{other.architecture}" it would be smaller, by the quick '
+            f"estimate for {other.device}:",
+            f"  {other.luts:,} LUTs instead of {other.instead_of_luts:,}. "
+            f"RAM blocks: {other.ram_blocks:,}. Clocks per tick: {other.clocks_per_tick:,}",
+        ]
     return "\n".join(lines)
+
+
+def _by_block(estimate: "Estimate") -> list[str]:
+    if len(estimate.blocks) < 2:
+        return []
+    width = max(map(len, estimate.blocks)) + 2
+    return [f"  {'By block':{width + 2}}{'LUTs':>7}{'flip-flops':>12}{'RAM blocks':>12}"] + [
+        f"    {block:{width}}{used['luts']:>7,}{used['flip_flops']:>12,}{used['ram_blocks']:>12,}"
+        for block, used in estimate.blocks.items()
+    ]

@@ -2,8 +2,9 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
+
+from neurochip.rtl.lib.synchroniser import Synchroniser
 
 _BITS = 10
 
@@ -23,7 +24,8 @@ class Receiver(wiring.Component):
         line = Signal()
         timer = Signal(range(self._clocks_per_bit))
         left = Signal(range(_BITS + 1))
-        m.submodules.sampler = FFSynchronizer(self.rx, line, init=1)
+        m.submodules.sampler = sampler = Synchroniser(init=1)
+        m.d.comb += [sampler.i.eq(self.rx), line.eq(sampler.o)]
         m.d.sync += [self.o.valid.eq(0), timer.eq(timer - 1)]
         with m.If(left == 0):
             m.d.sync += timer.eq(self._clocks_per_bit // 2 - 1)

@@ -1,7 +1,10 @@
 """A peripheral on a clock of its own.
 
-The bundle's constraints name the instances here, and the registers that start with `cdc_`.
+The bundle's constraints are made from `PATHS`.
 """
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from amaranth import (
     Cat,
@@ -23,12 +26,45 @@ from neurochip.rtl.bus.peripheral import Peripheral
 from neurochip.rtl.lib.attributes import KEPT, SYNCHRONISING
 from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.lib.synchroniser import Synchroniser
+from neurochip.rtl.lib.waking import Waking
 
 STREAMS = {"i": In, "o": Out, "request": In, "response": Out}
 """What crosses, each through an instance NAME_fifo. `In` is towards the core's clock."""
 
 _ASKING_STAGES = 4  # Two more than a pointer's, so that a cleared pointer arrives first.
 _FAR_CLOCKS = _ASKING_STAGES + 4
+
+
+class CrossingPath(NamedTuple):
+    """From a register or RAM to a register of the other clock, each by the end of its path."""
+
+    kind: str
+    """One of "pointer", "flag", "ram" and "reset"."""
+    source: tuple[str, ...]
+    sink: tuple[str, ...]
+    note: str
+
+
+def _fifo_paths(fifo: str) -> Iterator[CrossingPath]:
+    for end in "tail", "head":
+        source, sink = (fifo, f"cdc_{end}_gray"), (fifo, f"{end}_sync", "cdc_stage0")
+        yield CrossingPath("pointer", source, sink, f"The {end} pointer of {fifo}.")
+    note = f"The rows of {fifo}. In block RAM there is no such path."
+    yield CrossingPath("ram", (fifo, "cdc_rows"), (fifo, "cdc_rows_read"), note)
+
+
+PATHS = [
+    *(path for name in STREAMS for path in _fifo_paths(f"{name}_fifo")),
+    *(
+        CrossingPath(kind, ("resets", source), ("resets", *sink), note)
+        for kind, source, sink, note in (
+            ("reset", "cdc_pulse", ["cdc_counted"], "The reset, which is caught asynchronously."),
+            ("flag", "cdc_asked", ["ask", "cdc_stage0"], "The request for the core's reset."),
+            ("flag", "cdc_counted", ["confirm", "cdc_stage0"], "The answer to that request."),
+        )
+    ),
+]
+"""Every path between the two clocks."""
 
 
 class Crossing(wiring.Component):
@@ -77,7 +113,8 @@ class ResetCrossing(wiring.Component):
     The streams are shut (not `live`) at once. The `far` side is then reset, and stays so until
     the near side has been `clearing` its pointers, so neither acts on a pointer's jump to 0.
     The far clocks are counted by flip-flops that the reset sets asynchronously: the answer to a
-    handshake could be left over from power-up.
+    handshake could be left over from power-up. Power-up itself is a reset, which lasts until the
+    RAM of the queues works.
     """
 
     live: Signal
@@ -91,15 +128,18 @@ class ResetCrossing(wiring.Component):
         m, reset = Module(), ResetSignal()
         m.domains.caught = ClockDomain(async_reset=True, local=True)
         m.d.comb += ClockSignal("caught").eq(ClockSignal("far"))
-        m.d.comb += ResetSignal("caught").eq(registered(m, reset, "cdc_pulse", attrs=KEPT))
+        recent = Signal(6, reset_less=True)  # Until `confirm` has heard of this reset.
+        # As the reset ends, so that a simulator too sees an edge whatever the register held.
+        pulse = registered(m, recent[1] & ~recent[0], "cdc_pulse", attrs=KEPT)
+        m.d.comb += ResetSignal("caught").eq(pulse)
         counted = Signal(_FAR_CLOCKS, init=-1, name="cdc_counted", attrs=SYNCHRONISING)
         m.d.caught += counted.eq(counted << 1)
         m.submodules.confirm = confirm = Synchroniser(init=1)
         m.d.comb += confirm.i.eq(counted[-1])
 
-        recent = Signal(4, reset_less=True)  # Until `confirm` has heard of this reset.
         asked = Signal(init=1, reset_less=True, name="cdc_asked", attrs=KEPT)
-        waiting = reset | recent[-1] | confirm.o
+        m.submodules.waking = waking = Waking()
+        waiting = reset | recent[-1] | confirm.o | ~waking.awake
         m.d.sync += recent.eq(Mux(reset, -1, recent << 1))
         m.d.sync += [self.clearing.eq(asked & ~waiting), asked.eq(waiting | asked & ~self.clearing)]
         m.d.comb += self.live.eq(~(reset | asked | self.clearing))
@@ -126,9 +166,8 @@ class GrayFifo(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.cdc_rows = rows = memory.Memory(
-            shape=len(self.i.payload), depth=self._depth, init=[]
-        )
+        rows: Any = memory.Memory(shape=len(self.i.payload), depth=self._depth, init=[])
+        m.submodules.cdc_rows = rows
         write, read = rows.write_port(domain="write"), rows.read_port(domain="read")
         taken = self.o.valid & self.o.ready
         tail, _, tail_gray, tail_seen = self._pointer(m, "tail", write.en, "write", "read")

@@ -41,7 +41,12 @@ def test_missed_timing_is_an_error_and_leaves_no_bitstream(cli, monkeypatch):
     monkeypatch.setattr(oscillator, "clock", Clock(240e6))
     outcome = cli("bitstream", spec_file("parallel"), "--board", "icebreaker", "--baud", 20_000_000)
     assert outcome.status == 1 and "misses timing" in outcome.err and "240 MHz" in outcome.err
-    assert not Path("build").exists()
+    assert re.search(r"Critical path.*\n +(commands|frames|\w+coder)\S* +\d+\.\d\d ns", outcome.err)
+    assert {path.name for path in Path("build").glob("tiny*")} == {
+        "tiny.synthesis.log",
+        "tiny.route.log",
+    }
+    assert "Max frequency" in Path("build/tiny.route.log").read_text()
 
 
 def test_a_misfit_names_the_resource(cli, monkeypatch):

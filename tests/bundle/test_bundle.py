@@ -17,8 +17,10 @@ import pytest
 import neurochip
 from neurochip.bundle.build import build
 from neurochip.sim import cosim
+from neurochip.toolchain.cells import count_resources
 from neurochip.toolchain.devices import DEVICES
 from neurochip.toolchain.export import Verilog, export_top
+from neurochip.toolchain.tools import run_yowasp
 from tests.generators.tiny_specs import AWKWARD, spec_file, tiny, words_of
 
 CASES = {
@@ -59,6 +61,29 @@ def test_fusesoc_runs_the_bench(fusesoc):
 def test_fusesoc_lints_with_every_warning_on(fusesoc):
     done = fusesoc("lint")
     assert done.returncode == 0 and "%Warning" not in done.stderr, done.stdout + done.stderr
+
+
+@pytest.mark.verilator
+def test_a_fusesoc_parent_gets_the_waivers(bundle, fusesoc, tmp_path):
+    (tmp_path / "parent.core").write_text(
+        "CAPI=2:\nname: ::parent:1\nfilesets: {rtl: {depend: ['neurochip:cores:tiny']}}\n"
+        "targets: {lint: {filesets: [rtl], toplevel: tiny, flow: lint,\n"
+        "  flow_options: {tool: verilator, verilator_options: [-Wall]}}}\n"
+    )
+    roots = "--cores-root", bundle, "--cores-root", tmp_path
+    command = sys.executable, "-m", "fusesoc.main", *roots, "run", "--target", "lint", "::parent"
+    done = run(*command, folder=tmp_path)
+    assert done.returncode == 0 and "%Warning" not in done.stderr, done.stdout + done.stderr
+
+
+def test_the_bundles_script_gives_the_datasheets_resources(tmp_path):
+    done = build(tiny("parallel"), tmp_path, ticks=40)
+    run_yowasp("yosys", ["-q", "-s", "tiny.ys"], tmp_path)
+    used = count_resources(
+        json.loads((tmp_path / "tiny.json").read_text())["modules"]["tiny"], "ecp5"
+    )
+    assert (used.luts, used.flip_flops) == (done.estimate.luts, done.estimate.flip_flops)
+    assert "-nowidelut" in (tmp_path / "tiny.ys").read_text() and "vivado" not in done.files
 
 
 def test_the_bench_fails_on_a_wrong_result(bundle, tmp_path):
@@ -172,6 +197,11 @@ def test_the_constraint_follows_the_routed_clock(cli):
     assert 0.85 < 1000 / period / found["estimate"]["fmax_mhz"] <= 0.9
     missed = cli(*routed, "--clock", 900)
     assert missed.status == 1 and "MISSES the clock of 900 MHz" in missed.out
+    assert re.search(r"Critical path.*\n +\S+ +\d\.\d\d ns", missed.out)
+    assert "<h3>Critical path" in Path("build/tiny.html").read_text(encoding="utf-8")
+    assert "Max frequency" in Path("build/tiny.route.log").read_text()
+    assert "SYNTH_ICE40" in Path("build/tiny.synthesis.log").read_text()
+    assert cli(*routed).status == 0 and not Path("build/tiny.route.log").exists()
 
 
 @pytest.mark.parametrize("death", ["kill -KILL $$", "exit 0"], ids=["SIGKILL", "SIGTERM"])

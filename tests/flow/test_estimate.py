@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from neurochip.toolchain.devices import DEVICES, Device
 from neurochip.toolchain.export import export_core
 from neurochip.toolchain.synthesis import route_folder
 from tests.generators.samples import SMALL, words_for, write_pair
+from tests.generators.tiny_specs import tiny
 
 
 @pytest.mark.parametrize("device", ["ice40-hx8k", "ecp5-45f", "xc7-a35t", "gowin-gw1nr9"])
@@ -17,6 +19,10 @@ def test_synthesis_counts_the_ram_and_no_multiplier(device):
     assert (result.ram_blocks, result.dsp_blocks, result.fits) == (3, 0, True)
     assert result.luts > 50 and result.flip_flops > 32
     assert result.fmax_mhz is None
+    assert result.blocks["automaton.weights.tap*_ram"]["ram_blocks"] == 3
+    assert result.blocks["waking"]["flip_flops"] == 11
+    for key in "luts", "flip_flops":
+        assert sum(block[key] for block in result.blocks.values()) == getattr(result, key)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +36,10 @@ def test_routing_keeps_the_whole_core_and_does_not_count_the_harness(device, res
     harness = int(re.search(logged, log)[1]) - getattr(result, resource)
     assert 0 < harness < 60
     assert result.fmax_mhz > 20
+    path = result.critical_path
+    assert {step.block for step in path} & result.blocks.keys()
+    delay = sum(step.logic_ns + step.routing_ns for step in path)
+    assert delay == pytest.approx(1000 / result.fmax_mhz, rel=0.05)
 
 
 def test_a_design_with_too_much_lut_ram_does_not_fit():
@@ -92,3 +102,23 @@ def test_a_parallel_network_that_does_not_fit_gets_the_folded_figures(cli, tmp_p
     outcome = cli("estimate", spec)
     assert outcome.status == 1
     assert re.search(r'DOES NOT FIT.*architecture = "folded".*Fits', outcome.out, re.DOTALL)
+
+
+def test_the_quick_estimate_is_broken_down_by_stage():
+    result = neurochip.estimate(tiny("controller", {}), method="quick")
+    assert result.blocks.keys() == {"network", "network_link", "controller", "bus", "waking"}
+    assert sum(block["luts"] for block in result.blocks.values()) == result.luts
+
+
+@pytest.mark.parametrize(
+    ("neurons", "architecture", "smaller"),
+    [(2, "folded", "parallel"), (2, "parallel", None), (300, "parallel", "folded")],
+)
+def test_the_other_architecture_is_named_if_it_is_smaller(cli, neurons, architecture, smaller):
+    neuron = '{{ name = "n{}", synapses = [{{ from = "a", delay = {} }}, {{ from = "b" }}] }},'
+    table = f'inputs = ["a", "b"]\narchitecture = "{architecture}"\n'
+    listed = "".join(neuron.format(n, n % 9) for n in range(neurons))
+    spec = write_pair(Path(), f'name = "net"\n[network]\n{table}neurons = [{listed}]')
+    found = cli("estimate", spec, "--method", "quick", "--json").json["smaller"]
+    assert (found and found["architecture"]) == smaller
+    assert ("would be smaller" in cli("estimate", spec, "--method", "quick").out) == bool(smaller)

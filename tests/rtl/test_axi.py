@@ -94,5 +94,5 @@ def test_the_docs_have_the_register_table_of_the_logic():
             for bit, (flag, note) in enumerate(register.flags.items())
         ]
     table = "\n".join(["|---|---|---|---|", *rows, "", ""])
-    page = (Path(__file__).parents[2] / "docs/ip-core.md").read_text(encoding="utf-8")
-    assert table in page, f"put this table into docs/ip-core.md:\n{table}"
+    page = (Path(__file__).parents[2] / "docs/soc.md").read_text(encoding="utf-8")
+    assert table in page, f"put this table into docs/soc.md:\n{table}"

@@ -21,7 +21,7 @@ from neurochip.toolchain import cache
 from neurochip.toolchain.cache import cached
 from neurochip.toolchain.export import Verilog, export_top
 from neurochip.toolchain.tools import ToolKilled, run_program
-from tests.generators.samples import SMALL, write_pair
+from tests.generators.samples import SMALL, words_for, write_pair
 
 
 @pytest.fixture
@@ -87,6 +87,21 @@ def test_the_ice40_netlist_matches_the_model(name):
     assert "  SB_RAM40_4K #(" in netlist.text.partition(f"module {name}(")[2]
     report = neurochip.cosimulate(spec, ticks=60, verilog=netlist, compare_state=False)
     assert (report.first_mismatch, report.ticks) == (None, 60)
+
+
+@pytest.mark.parametrize("name", ["folded", "hashed"])
+def test_the_ecp5_netlist_matches_the_model(name):
+    spec = SMALL[name]
+    if spec.automaton:
+        spec = spec.replace(automaton=spec.automaton.replace(ram="block"))
+    chip = neurochip.open(spec)
+    chip.engine.process(words_for(spec, 200))
+    state = chip.engine.state()
+    netlist = netlist_of(spec, state, family="ecp5")
+    cell = "DP16KD" if spec.automaton else "TRELLIS_DPR16X4"
+    assert f"  {cell} #(" in netlist.text.partition(f"module {name}(")[2]
+    report = neurochip.cosimulate(spec, ticks=40, state=state, verilog=netlist, compare_state=False)
+    assert (report.first_mismatch, report.ticks) == (None, 40)
 
 
 def test_gate_level_is_an_option_of_cosim(cli, tmp_path):

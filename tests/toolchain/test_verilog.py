@@ -56,13 +56,13 @@ def test_no_output_is_undefined_in_a_plain_bench_that_never_resets(name, generat
     (tmp_path / "bench.v").write_text(
         f"module bench;\n{declared}"
         f"{name} dut({', '.join(f'.{p.name}({p.name})' for p in ports)});\n"
-        f'initial repeat (200) begin #1 $display("%b", {{{outputs}}}); clk = ~clk;\n'
+        f'initial repeat (2400) begin #1 $display("%b", {{{outputs}}}); clk = ~clk;\n'
         "  if (!clk && $time > 20) i_valid = 1; end\nendmodule\n"
     )
     design = neurochip.write_verilog(SMALL[name], tmp_path)
     subprocess.run(["iverilog", generation, "bench.v", design], cwd=tmp_path, check=True)
     lines = subprocess.check_output(["vvp", "a.out"], cwd=tmp_path, text=True).split()
-    assert len(lines) == 200
+    assert len(lines) == 2400
     assert set("".join(lines)) == {"0", "1"}
 
 

@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from neurochip.chip_spec.chain import ChipPlan, LinkPlan
+from neurochip.chip_spec.waking import WAKE_CYCLES, wake_cycles
 from neurochip.flow.quick.bus import count_bus
 from neurochip.flow.quick.tally import Tally
-from neurochip.toolchain.cells import Resources
+from neurochip.toolchain.cells import BY_BLOCK, Breakdown, Resources
 from neurochip.toolchain.devices import Family
 
 FAMILIES: tuple[Family, ...] = "ice40", "ecp5"
@@ -24,10 +25,16 @@ def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tal
     tally = Tally(family, with_state, access=bus is not None)
     for stage in plan.spec.stages:
         stage.kind.load("tally")(tally, plan.stages[stage.name])
+        tally.close_block(stage.name)
     for link in plan.links:
         _count_link(tally, link)
+        tally.close_block(f"{link.first.stage.name}_link")
     if bus:
         count_bus(tally, plan, bus)
+        tally.close_block("bus")
+    if wake_cycles(plan):
+        tally.add("waking", WAKE_CYCLES.bit_length() + 4, WAKE_CYCLES.bit_length())
+        tally.close_block("waking")
     return tally
 
 
@@ -51,6 +58,16 @@ def resources_of(tally: Tally, coefficients: Coefficients | None = None) -> Reso
     if tally.family == "ice40":
         cells = max(luts + total("lone_cells", tally.lone_cells), luts, flip_flops)
     return Resources(luts, flip_flops, tally.ram_blocks, 0, cells, tally.lut_rams)
+
+
+def resources_by_block(tally: Tally) -> Breakdown:
+    """By stage, which is as far as a tally tells blocks apart."""
+    blocks, before = {}, Resources(0, 0, 0, 0)
+    for name, subtotal in tally.subtotals.items():
+        after = resources_of(subtotal)
+        blocks[name] = {key: getattr(after, key) - getattr(before, key) for key in BY_BLOCK}
+        before = after
+    return dict(sorted(blocks.items(), key=lambda each: -each[1]["luts"]))
 
 
 @cache

@@ -1,7 +1,7 @@
 """A design as amounts of named parts, and the sizes of common pieces of logic."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from neurochip.toolchain.devices import Family
 
@@ -21,12 +21,19 @@ class Tally:
     flip_flops: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     ram_blocks: int = 0
     lut_rams: int = 0
+    subtotals: dict[str, "Tally"] = field(default_factory=dict)
+    """For each block, in order, the tally up to and with it."""
 
     @property
     def lone_cells(self) -> dict[str, float]:
         """Flip-flops with an iCE40 cell to themselves: all but those that join a LUT."""
         joined = {f"{part} joined": -_JOINING_SHARE * luts for part, luts in self.luts.items()}
         return self.flip_flops | joined
+
+    def close_block(self, name: str) -> None:
+        self.subtotals[name] = replace(
+            self, luts=dict(self.luts), flip_flops=dict(self.flip_flops), subtotals={}
+        )
 
     def add(self, part: str, luts: float = 0, flip_flops: float = 0) -> None:
         if luts:
