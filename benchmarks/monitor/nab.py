@@ -117,7 +117,9 @@ def figures(data: Path | None) -> Iterator[Figure]:
         score = points * sum(map(_earned, streams, drafts[name]))
         yield Figure(f"NAB, {name}", score, at_least=target)
     for name in settings:
-        low, median, high = np.percentile(points * _half_and_half(streams, drafts[name]), [5, 50, 95])
+        low, median, high = np.percentile(
+            points * _half_and_half(streams, drafts[name]), [5, 50, 95]
+        )
         for label, score in ("median", median), ("5th percentile", low), ("95th", high):
             yield Figure(f"NAB, {name}, set on the other half: {label}", score)
 

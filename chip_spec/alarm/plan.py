@@ -21,7 +21,7 @@ PASSED_ON = "predicted", "best", "support", "surprise"
 _SCORES = {
     "worst": "a sequence's most surprising window",
     "mean": "a sequence's mean surprise",
-    "mean+calmest": "a sequence's mean surprise plus that of its calmest window",
+    "mean+calmest": "a sequence's mean surprise plus the surprise in its calmest window",
     "rise": "a stream's rise in surprise over its recent peak",
 }
 

@@ -114,13 +114,12 @@ class AlarmSpec(StageSpec):
 
     @property
     def score_max(self) -> int:
-        if self.score == "worst":
-            return self.recent_max
-        return self.surprise_max * ONE * (1 + (self.score == "mean+calmest"))
+        window = self.recent_max if self.score in ("worst", "mean+calmest") else 0
+        return window + self.surprise_max * ONE * (self.score != "worst")
 
     @property
     def initial_threshold(self) -> int:
-        """`threshold`; or else one surprise, or half of the highest mean."""
+        """`threshold`; or else one surprise, or for a mean half of the highest score."""
         if self.threshold:
             return math.ceil(self.threshold * ONE)
         return self.score_max // 2 if self.averages else ONE

@@ -112,7 +112,7 @@ def _run(
             if count == LONGEST_MEAN:
                 total, count = total >> 1, count >> 1
             total, count, calmest = total + surprises[t], count + 1, min(calmest, recent)
-            score = (total << FRACTION_BITS) // count + (calmest >> settings.window_shift)
+            score = (total << FRACTION_BITS) // count + calmest
         else:
             usual = peak >> settings.memory_shift
             peak = recent << settings.memory_shift if recent > usual else peak - usual

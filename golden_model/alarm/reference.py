@@ -43,7 +43,7 @@ class AlarmReference:
             score = self.mean(surprise)
         if spec.score == "mean+calmest":
             self.calmest = min(self.calmest, self.recent)
-            score += self.calmest // self.window
+            score += self.calmest
         return score, score >= self.threshold
 
     def mean(self, surprise: int) -> int:

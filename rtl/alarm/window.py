@@ -46,7 +46,7 @@ class WindowScore(Block):
             started = registered(m, word.start, "started")
             with m.If(summed & (started | (recent > extreme if worst else recent < extreme))):
                 m.d.sync += extreme.eq(recent)
-            m.d.comb += self.score.eq(extreme if worst else extreme >> alarm.window_shift)
+            m.d.comb += self.score.eq(extreme)
             return
 
         # The peak has `memory_shift` more bits of fraction, so that it sinks all the way to 0.

@@ -1,6 +1,7 @@
 """A threshold that unseen normal data should reach no more often than asked."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,9 @@ def sequence_scores(alarm: AlarmSpec, surprises: Surprises, starts: NDArray[np.b
 
 
 def for_sequences(
-    alarm: AlarmSpec, surprises: Surprises, starts: NDArray[np.bool_], rate: float
+    alarm: AlarmSpec, surprises: Surprises, starts: NDArray[np.bool_], rate: float, floor: int = 1
 ) -> Calibration:
-    """From the surprises of normal sequences that the memory has not learned.
+    """From the surprises of normal sequences that the memory has not learned; at least `floor`.
 
     Where they are too few to show so small a rate, they are cut into pieces, whose scores say
     more of the tail. A sequence's worst window is that of one of its pieces, so these share its
@@ -40,15 +41,22 @@ def for_sequences(
     """
     scores = sequence_scores(alarm, surprises, starts)
     if (least := _by_rank(scores, rate)) is not None:
-        return _calibration(alarm, scores, least, rate)
+        return _calibration(alarm, scores, max(least, floor), rate)
     length = max(len(starts) // _PIECES, _SHORTEST_PIECE, 4 << alarm.window_shift)
     firsts, cut = np.flatnonzero(starts), starts.copy()
     for first, end in zip(firsts, [*firsts[1:], len(starts)], strict=True):
         cut[first : max(end - length + 1, 0) : length] = True
     pieces = sequence_scores(alarm, surprises, cut)
     share = rate if alarm.averages else rate * len(scores) / len(pieces)
-    least = max(_beyond(pieces, share), int(scores.max()) + 1)
+    least = max(_beyond(pieces, share), int(scores.max()) + 1, floor)
     return _calibration(alarm, scores, least, rate, extrapolated=True)
+
+
+def with_drift(in_turn: Calibration, in_blocks: Calibration) -> int:
+    """A floor from folds of both kinds. Neighbouring sequences are often alike, and later ones
+    less so: to hold neighbours out together allows for that. But a file that is sorted by kind
+    then seems full of anomalies, so the threshold may no more than double."""
+    return round(ONE * min(in_blocks.threshold, 2 * in_turn.threshold))
 
 
 def for_stream(alarm: AlarmSpec, scores: Scores, rate: float) -> Calibration:
@@ -62,16 +70,18 @@ def for_stream(alarm: AlarmSpec, scores: Scores, rate: float) -> Calibration:
     ranked = _by_rank(peaks, share)
     least = max(_beyond(peaks, share) if ranked is None else ranked, alarm.initial_threshold)
     found = _calibration(alarm, peaks, least, rate, extrapolated=ranked is None)
-    return Calibration(**vars(found) | {"sequences": len(scores), "unit": "rows"})
+    return replace(found, sequences=len(scores), unit="rows")
 
 
 def _by_rank(scores: Scores, rate: float) -> int | None:
-    """A new score passes the k-th highest of n with a chance of k / (n + 1) at most, whatever
-    their distribution. None if even the highest is passed too often."""
+    """Whatever their distribution, a new score passes the k-th highest of n with a chance of about
+    k / n. So that the rate holds for most samples, and not just on average, k is taken a standard
+    error low. None if that leaves too few above the threshold to tell."""
     if not 0 <= rate < 1:
         raise InputError(f"the rate of false alarms is {rate}; it must be from 0 to under 1")
-    rank = math.floor(rate * (len(scores) + 1)) if rate else 1
-    return int(np.sort(scores)[-rank]) + 1 if rank else None
+    expected = rate * len(scores)
+    rank = round(expected - math.sqrt(expected * (1 - rate))) if rate else 1
+    return int(np.sort(scores)[-rank]) + 1 if rank > 1 or not rate else None
 
 
 def _beyond(scores: Scores, rate: float) -> int:

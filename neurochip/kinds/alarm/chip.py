@@ -168,7 +168,13 @@ class AlarmChip(AutomatonChip):
         # A few more lines for a memory that is in use say less than its threshold does.
         enough = self.alarm.endless or learned.sequences >= training.LEAST_FOR_CALIBRATION
         if (rate := self.false_alarms) and (enough or not before["weights"].any()):
-            found = self._settle(normal, self._held_out(normal, before, passes), rate, check)
+            surprises = self._held_out(normal, before, passes)
+            found = self._calibration(normal, surprises, rate)
+            if not self.alarm.endless:
+                apart = self._held_out(normal.in_blocks(), before, passes)
+                floor = calibration.with_drift(found, self._calibration(normal, apart, rate))
+                found = calibration.for_sequences(self.alarm, surprises, normal.starts, rate, floor)
+            self._settle(found, check)
         lesson = learned.symbols, learned.sequences, passes, Replay(0, 0, None), self.fullness()
         return Lesson(*lesson, found)
 
@@ -181,19 +187,18 @@ class AlarmChip(AutomatonChip):
             twin.forget()
             if normal.any_in_sequence(self._held_out(normal, twin.state(), 1) > 0).mean() > 0.5:
                 raise detection.already_learned(corpus.name, len(normal.firsts))
-        return self._settle(normal, surprises, false_alarms, check)
+        return self._settle(self._calibration(normal, surprises, false_alarms), check)
 
     def _held_out(self, normal: Sequences, before: StageState, passes: int) -> Surprises:
         return unlearned_surprises(self.spec.stage(AutomatonSpec), normal, before, passes)
 
-    def _settle(
-        self, normal: Sequences, surprises: Surprises, rate: float, check: bool
-    ) -> Calibration:
-        if self.alarm.endless:
-            scores = calibration.word_scores(self.alarm, surprises, normal.starts)
-            found = calibration.for_stream(self.alarm, scores, rate)
-        else:
-            found = calibration.for_sequences(self.alarm, surprises, normal.starts, rate)
+    def _calibration(self, normal: Sequences, surprises: Surprises, rate: float) -> Calibration:
+        if not self.alarm.endless:
+            return calibration.for_sequences(self.alarm, surprises, normal.starts, rate)
+        scores = calibration.word_scores(self.alarm, surprises, normal.starts)
+        return calibration.for_stream(self.alarm, scores, rate)
+
+    def _settle(self, found: Calibration, check: bool) -> Calibration:
         self.threshold = found.threshold
         if check and found.failure:
             raise CheckFailed(found.failure)

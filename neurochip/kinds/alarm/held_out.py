@@ -1,7 +1,7 @@
 """How surprising normal sequences are to a memory that has learned all but them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,13 @@ class Sequences:
         if dealt[-1] < _FEWEST_FOLDS:
             dealt = np.arange(len(symbols)) * 2 * folds // len(symbols)
         return cls(symbols, starts, (dealt % folds).astype(np.uint8))
+
+    def in_blocks(self) -> "Sequences":
+        """The same, with neighbouring sequences in one fold."""
+        if len(self.firsts) < _FEWEST_FOLDS:
+            return self
+        folds = (np.cumsum(self.starts) - 1) * (int(self.folds.max()) + 1) // len(self.firsts)
+        return replace(self, folds=folds.astype(np.uint8))
 
     @cached_property
     def firsts(self) -> NDArray[np.intp]:

@@ -30,14 +30,16 @@ log = logging.getLogger(__name__)
 FALSE_ALARMS = 0.0025
 _MOST_SYMBOLS = 400_000
 """Designs are tried on about this many."""
-_WINDOWS = 1, 4, 16, 64
+_WINDOWS = 4, 1, 16, 64
 _LOCAL_TAPS = (20, ()), (8, ()), (3, ()), (12, (2, 3, 4)), (4, (2, 3)), (1, (2,)), (1, (2, 3, 5, 8))
 """How many taps of one symbol, and the spans of the hashed ones."""
-_WHOLE_TAPS = (3, ()), (1, (2,)), (0, (2, 3)), (0, (3, 5)), (0, (6, 10))
+_WHOLE_TAPS = (0, (6, 10)), (0, (3, 5)), (0, (2, 3)), (1, (2,)), (3, ())
 _CLEAR_GAIN = 0.03
-"""A later design must do this much better, so that chance does not choose."""
-_FEWEST_CAUGHT = 0.15
-_LONG_SEQUENCE = 128
+"""A later design must do this much better, so that chance does not choose. The earlier ones look
+further back, and so see faults of more kinds than are made up here."""
+_FEWEST_CAUGHT = 0.2
+"""Of the local faults. An early end, which nearly any design catches, is a seventh of them."""
+_CALM_WINDOW = 32
 
 _COMMENTS = {
     "automaton": "An event's surprise is how many taps have never seen it after what they hold.",
@@ -59,7 +61,8 @@ def design(
     file, rate = InputFile(path), false_alarms or FALSE_ALARMS
     if file.kind in ("array", "sound"):
         raise InputError(f"{path}: holds no events; for a stream of numbers, give --column")
-    draft = _with_alphabet(draft, file, device, reading).with_keys("alarm", false_alarms=rate)
+    draft = _with_alphabet(draft, file, device, reading)
+    draft = draft.with_keys("alarm", score="worst", false_alarms=rate)
     normal = _sample(draft, file)
     if "boundaries" not in draft.tables["automaton"]:
         draft = draft.with_keys("alarm", score="rise", jolt=1, pause=0, warm_up=0)
@@ -181,7 +184,7 @@ def _best_local(
     damaged, best, at_strict_rate = faults.damaged(normal, faults.LOCAL, rng), None, 0.0
     most = -1.0
     drafts = list(
-        _sized(draft.with_keys("alarm", window=_WINDOWS[-1]), normal, device, _LOCAL_TAPS)
+        _sized(draft.with_keys("alarm", window=max(_WINDOWS)), normal, device, _LOCAL_TAPS)
     )
     for sized in tqdm(drafts, unit=" designs", disable=None, leave=False, delay=1):
         stage = sized.spec.stage(AutomatonSpec)
@@ -207,20 +210,22 @@ def _best_whole(
 ) -> Draft | None:
     """The design that best ranks sequences in another order above normal ones."""
     damaged, most, best = faults.damaged(normal, faults.THROUGHOUT, rng), -1.0, None
-    if np.median(normal.lengths) >= _LONG_SEQUENCE:
-        draft = draft.with_keys("alarm", score="mean+calmest", window=32)
-    else:
-        draft = draft.with_keys("alarm", score="mean")
-    for trial in _sized(draft, normal, device, _WHOLE_TAPS):
-        stage, alarm = trial.spec.stage(AutomatonSpec), trial.spec.table(AlarmSpec)
+    scorings = [{"score": "mean", "window": None}]
+    # A sequence that is hardly longer than the window has no time to calm down.
+    if np.percentile(normal.lengths, 5) >= 2 * _CALM_WINDOW:
+        scorings.insert(0, {"score": "mean+calmest", "window": _CALM_WINDOW})
+    for sized in _sized(draft.with_keys("alarm", **scorings[0]), normal, device, _WHOLE_TAPS):
+        stage = sized.spec.stage(AutomatonSpec)
         usual, faulty = held_out_surprises(stage, normal, [normal, damaged])
-        area = _ranked_above(
-            calibration.sequence_scores(alarm, faulty, damaged.starts),
-            calibration.sequence_scores(alarm, usual, normal.starts),
-        )
-        log.debug("%s: area %.3f", _taps_of(trial), area)
-        if area > most:
-            most, best = area, trial
+        for trial in (sized.with_keys("alarm", **keys) for keys in scorings):
+            alarm = trial.spec.table(AlarmSpec)
+            area = _ranked_above(
+                calibration.sequence_scores(alarm, faulty, damaged.starts),
+                calibration.sequence_scores(alarm, usual, normal.starts),
+            )
+            log.debug("%s, %s: area %.3f", _taps_of(trial), alarm.score, area)
+            if area > most + _CLEAR_GAIN:
+                most, best = area, trial
     return best
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,14 @@ MARGIN = 0.05
 """Of the range seen, on each side: the next few extremes are no news."""
 _MOST_ROWS = 1 << 21
 _MOST_STRIDE = 8
+_CORRELATED_ROWS = 1 << 16
 _WARM_UP_ROWS = 128, 4096
 
 _COMMENTS = {
     "encoder": "Equal bins from low to high; beyond them, each is twice as wide as the last.",
     "automaton": "A reading's surprise is how many taps have never seen it after what they hold.",
-    "automaton.weight_max": "with reward and age_every: what stops coming is forgotten,",
-    "automaton.age_every": "here after about 80,000 rows",
+    "automaton.weight_max": "with reward and age_every: what stops coming is forgotten",
+    "automaton.age_every": "so after 63,000 to 95,000 rows",
     "alarm.score": "how far recent surprise is above its own sinking peak",
     "alarm.window": "rows that count as recent",
     "alarm.memory": "rows over which the peak sinks",
@@ -100,7 +102,7 @@ def _usual_range(values: Values) -> tuple[float, float]:
     if not math.isfinite(2 * (high - low)):
         raise InputError(f"the readings run from {low:g} to {high:g}; give a narrower --range")
     margin = MARGIN * (high - low) or abs(low) / 2 or 0.5
-    digits = 2 - math.floor(math.log10(margin))
+    digits = 1 - math.floor(math.log10(margin))
     return round(low - margin, digits), round(high + margin, digits)
 
 
@@ -109,12 +111,10 @@ def _stride(values: Values) -> int:
     until its correlation with itself has fallen to 0.9."""
     if not (spread := np.ptp(values)):
         return 1
-    wave = (values - values.min()) / spread
-    for stride in range(1, _MOST_STRIDE):
-        lag = TAPS * (stride + 1)
-        if 4 * lag > len(wave) or np.mean((wave[lag:] - wave[:-lag]) ** 2) > 0.2 * wave.var():
-            return stride
-    return _MOST_STRIDE
+    wave = (values[:_CORRELATED_ROWS] - values.min()) / spread
+    lags, moved = range(1, min(TAPS * _MOST_STRIDE, len(wave) // 4) + 1), 0.2 * wave.var()
+    still = takewhile(lambda lag: np.mean((wave[lag:] - wave[:-lag]) ** 2) < moved, lags)
+    return max(max(still, default=0) // TAPS, 1)
 
 
 def _warm_up(draft: Draft, values: Values, stride: int) -> int:
