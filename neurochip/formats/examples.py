@@ -211,7 +211,7 @@ def _modality(store: Stack | list[Source], origin: str) -> Modality:
     if isinstance(store, list):
         if files := [source for source in store if isinstance(source, Path)]:
             return one_modality(files)
-        shapes, dtype = [np.shape(source) for source in store], np.asarray(store[0]).dtype
+        shapes, dtype = [np.asarray(source).shape for source in store], np.asarray(store[0]).dtype
     else:
         shapes, dtype = [store.shape[1:]], store.dtype
     shape = shapes[0]

@@ -36,6 +36,7 @@ class Series:
         self.names: list[str] | None = None
         """The channels' headings, if there are any."""
         self._table: Table | None = None
+        self._places: list[int] = []
         self._about = f"{source}: " if isinstance(source, str | os.PathLike) else ""
         if not isinstance(source, str | os.PathLike):
             self._open_array(np.asarray(source), columns)
@@ -45,13 +46,17 @@ class Series:
             self._open_table(Table(source), columns)
         else:
             raise self._fault(f"the levels encoder reads CSV files, not {Path(source).suffix}")
-        if columns and len(self._places) != len(columns):
+        if columns:
+            self._match(columns)
+
+    def _match(self, columns: Sequence[str]) -> None:
+        if len(self._places) != len(columns):
             has = f" ({', '.join(self.names):.80})" if self.names else ""
             hint = "" if self._table else "; an array is (channels, ticks)"
             raise self._fault(
                 f"has {len(self._places):,} channels{has}, but {len(columns):,} are expected{hint}"
             )
-        if columns and self.names and list(columns) != numbered(len(columns)):
+        if self.names and list(columns) != numbered(len(columns)):
             found = find_columns(self.names, columns)
             if lacking := [name for name in columns if name not in found]:
                 raise self._fault(f"has no channel {lacking[0]!r}, but {', '.join(self.names):.80}")

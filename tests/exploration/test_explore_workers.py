@@ -12,6 +12,7 @@ import pytest
 import neurochip
 from neurochip.exploration import cluster
 from tests.exploration.explore_cases import QUICK, running, verse, wait_for, write
+from tests.generators.series import shapes, small_spec, write_folder
 
 CONTROLLER = """name = "plant"
 [network]
@@ -118,6 +119,16 @@ def test_a_cluster_finds_what_this_machine_does(cli, scheduler):
     done = scheduler.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(done) == 2 and min(done.values()) > 0
     assert cli(*arguments, "--cluster", scheduler.scheduler.address).json["resumed"] == 8
+
+
+def test_a_folder_of_examples_travels_to_the_cluster(cli, tmp_path, scheduler):
+    small_spec(tmp_path)
+    write_folder(tmp_path / "data", *shapes(8))
+    arguments = "explore", "chip.toml", "data", "--vary", "seed=0,1", "--method", "quick", "--json"
+    there = "--cluster", scheduler.scheduler.address
+    assert [point["quality"] for point in cli(*arguments, *there).json["points"]] == [1, 1]
+    (tmp_path / "data/up/16.csv").write_text("x\n1\n")
+    assert "data/up/16.csv: has 1 channels" in cli(*arguments, *there).err
 
 
 def test_an_own_environment_travels_to_the_cluster(cli, plant, scheduler):

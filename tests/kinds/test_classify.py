@@ -158,6 +158,18 @@ def test_run_and_analyse_read_through_the_encoder(cli, spec, tmp_path):
     assert (cut["ticks"], len(cut["spikes"])) == (6, wanted[:6].sum())
 
 
+def test_the_gesture_example_learns_a_sixth_gesture(cli):
+    cli("new", "gesture", ".")
+    cli("learn", "chip.toml", "train.npz", "--save", "s")
+    cli("learn", "chip.toml", "knock.npz", "--state", "s", "--save", "s")
+    found = {
+        data: cli("classify", "chip.toml", data, "--state", "s", "--json").json
+        for data in ("test.npz", "input.csv", "knock.csv")
+    }
+    assert found.pop("test.npz")["accuracy"] >= 0.95
+    assert [each["examples"][0]["predicted"] for each in found.values()] == ["circle", "knock"]
+
+
 def test_design_finds_the_one_channel_of_many_that_matters():
     rng, (series, labels) = np.random.default_rng(0), shapes(10)
     wide = [np.vstack([rng.random((70, s.shape[1])), s[:1], np.ones_like(s[:1])]) for s in series]

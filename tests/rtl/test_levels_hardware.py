@@ -6,7 +6,7 @@ from amaranth.sim import Simulator
 
 import neurochip
 from neurochip.rtl.encoder.levels.channels import at_least
-from tests.generators.series import SMALL, random_table
+from tests.generators.series import random_table
 
 
 def test_gates_compare_as_numbers_do():
@@ -31,8 +31,6 @@ def test_the_verilog_is_the_model(seed):
 
 
 def test_the_claims_are_proved(cli, tmp_path):
-    (tmp_path / "chip.toml").write_text(SMALL.partition("[network]")[0])
-    (tmp_path / "paced.toml").write_text(tomli_w.dumps(table(1)))
-    for spec in "chip.toml", "paced.toml":
-        outcome = cli("prove", spec, "--json")
-        assert outcome.status == 0 and len(outcome.json["proved"]) >= 5
+    (tmp_path / "chip.toml").write_text(tomli_w.dumps(table(8)))
+    outcome = cli("prove", "chip.toml", "--json")
+    assert outcome.status == 0 and len(outcome.json["proved"]) == 6

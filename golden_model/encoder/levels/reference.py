@@ -33,12 +33,12 @@ class LevelsReference(LevelsState):
         self.place[:] = (0, 0, 0, 0) if end else (started, phase, age, part)
         return pulses, shown, tick
 
-    def _smoothed(self, channel: int, sample: int, started: bool) -> int:
+    def _smoothed(self, channel: int, sample: int, started: int) -> int:
         scale, before = 2**self.table.smoothing, int(self.smooth[channel])
         self.smooth[channel] = before + sample - before // scale if started else sample * scale
         return int(self.smooth[channel]) // scale
 
-    def _compared(self, values: list[int], started: bool) -> list[bool]:
+    def _compared(self, values: list[int], started: int) -> list[bool]:
         pasts = np.split(self.past, np.cumsum(self.table.depths)[:-1])
         if not started:  # As if the first value had always been there.
             for past, value in zip(pasts, values, strict=True):

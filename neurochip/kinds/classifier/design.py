@@ -4,20 +4,17 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.classifier.spec import MAX_CLASSES
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.loading import parse
 from neurochip.chip_spec.spec import Spec
-from neurochip.flow import quick
-from neurochip.flow.estimate import available_on
+from neurochip.flow.fit import fits_easily
 from neurochip.formats.examples import Examples
 from neurochip.formats.toml import commented_toml
-from neurochip.toolchain.devices import DEFAULT_DEVICE, Device, device_named
+from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 
 SPARE_CLASSES = 2
 _ENCODERS = {"sound": "filterbank", "picture": "pixels", "series": "levels", "table": "levels"}
-_LOGIC_SHARE = 0.85  # The rest is for the quick estimate's error.
 
 Tables = dict[str, Any]
 
@@ -70,14 +67,6 @@ def with_spares(tables: Tables) -> Tables:
     return tables | {"classifier": usual | tables["classifier"]}
 
 
-def fits(tables: Tables, device: str | Device) -> bool:
-    """By the quick estimate. A family that has none is counted as an ECP5, which takes no less."""
+def fits(tables: Tables, device: str) -> bool:
     stages = {name: table for name, table in with_spares(tables).items() if name != "comments"}
-    part = device_named(device) if isinstance(device, str) else device
-    plan = ChipPlan(parse({"name": "trial"} | stages))
-    family = part.family if part.family in quick.FAMILIES else "ecp5"
-    used = quick.resources_of(quick.tally_of(plan, family))
-    return all(
-        (getattr(used, key) or 0) <= room * (1 if key.endswith("blocks") else _LOGIC_SHARE)
-        for key, room in available_on(part).items()
-    )
+    return fits_easily(parse({"name": "trial"} | stages), device)

@@ -1,5 +1,6 @@
 """`neurochip.Classifier`: a chip as a scikit-learn estimator."""
 
+import operator
 import os
 from dataclasses import replace
 from typing import Any, Self
@@ -21,7 +22,7 @@ from neurochip.kinds.classifier.design import design
 from neurochip.toolchain.devices import DEFAULT_DEVICE
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, BaseEstimator):
     """Designs a chip for the data, and has it learn.
 
     X is pictures (examples, height, width) of uint8, series (examples, channels, ticks), a table
@@ -102,8 +103,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, _ = classes_of(labels)
         places = np.array([classes.index(name) for name in examples.classes], np.intp)
         widened = replace(examples, classes=classes, codes=places[examples.labelled()])
-        seed = int(self.seed) if isinstance(self.seed, np.integer) else self.seed
-        found = design(widened, self.device, seed)
+        found = design(widened, self.device, operator.index(self.seed))
         return found.spec, found.text
 
     def _examples(self, X: Any, y: ArrayLike | None, *, first: bool) -> Examples:

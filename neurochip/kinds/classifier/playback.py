@@ -26,9 +26,6 @@ def numbered(spec: Spec, examples: Examples) -> tuple[ClassifierSpec, Indices]:
         table = spec.table(ClassifierSpec).with_classes(present)
     except InputError as error:
         raise InputError(f"{examples.origin}: {error}") from None
-    except ValueError:
-        odd = max(present, key=lambda name: (not name.isprintable(), len(name)))
-        raise InputError(f"{examples.origin}: {odd!r:.80} is too long or odd for a class") from None
     numbers = {name: number for number, name in enumerate(table.names)}
     return table, np.array([numbers.get(name, 0) for name in examples.classes], np.intp)[codes]
 

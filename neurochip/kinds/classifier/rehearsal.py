@@ -36,7 +36,7 @@ class Rehearsal(dict[int, list[Records]]):
             places = _MOST_OF_A_CLASS - min(len(old), _MOST_OF_A_CLASS // 2)
             both = [*feeder.records(fresh[np.cumsum(sizes) <= free][:places]), *old]
             fitting = np.count_nonzero(np.cumsum([example.nbytes for example in both]) <= room)
-            self[label] = both[: min(fitting, _MOST_OF_A_CLASS)]
+            self[label] = both[: min(int(fitting), _MOST_OF_A_CLASS)]
 
     def lacking_in(self, present: Container[int], each: int) -> list[tuple[int, Records]]:
         """Up to `each` examples of every class that a lesson does not have."""

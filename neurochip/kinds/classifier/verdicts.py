@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from neurochip.formats.examples import Examples
 if TYPE_CHECKING:
     from neurochip.html import Page
 
-_WIDEST_MATRIX = 20
+_WIDEST_PRINTED, _WIDEST_SHOWN = 20, 40
+"""The most classes in a confusion matrix, as text and in a report."""
+_MOST_CARDS, _MOST_ROWS = 120, 1000
 _PRINTED_CONFUSIONS = 10
 
 
@@ -86,9 +89,7 @@ class Verdicts:
 
     def report(self) -> "Page":
         """One HTML page, which shows the mistakes."""
-        from neurochip.kinds.classifier.report import report_of
-
-        return report_of(self)
+        return _report(self)
 
     def __str__(self) -> str:
         if self.accuracy is None:
@@ -102,7 +103,7 @@ class Verdicts:
             f"Accuracy {self.accuracy:.2%}: {right:,} of {count:,} right, "
             f"{self.unsure.sum():,} unsure"
         ]
-        if len(self.classes) <= _WIDEST_MATRIX:
+        if len(self.classes) <= _WIDEST_PRINTED:
             lines += ["", "A row for each label, a column for each prediction:", *self._matrix()]
         elif confusions := self.confusions()[:_PRINTED_CONFUSIONS]:
             lines += ["", "The commonest mistakes:"]
@@ -115,3 +116,50 @@ class Verdicts:
             rows.append([name, *(str(count or ".") for count in counts)])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+
+
+def _report(verdicts: Verdicts) -> "Page":
+    """With no labels there are no mistakes, so it shows the answers that are least sure."""
+    from neurochip.html import render
+    from neurochip.kinds.classifier.thumbnails import thumbnail
+
+    labelled, examples = verdicts.accuracy is not None, verdicts.examples
+    chosen = verdicts.mistakes if labelled else np.argsort(verdicts.lead, kind="stable")
+    cards = [
+        {
+            "name": _short_name(examples, index),
+            "label": verdicts.labels[index],
+            "predicted": verdicts.predicted[index],
+            "lead": int(verdicts.lead[index]),
+            "unsure": bool(verdicts.unsure[index]),
+            "picture": thumbnail(examples, index) if place < _MOST_CARDS else None,
+        }
+        for place, index in enumerate(chosen[:_MOST_ROWS].tolist())
+    ]
+    return render(
+        "kinds/classifier/report.html",
+        verdicts.chip,
+        verdicts=verdicts,
+        labelled=labelled,
+        matrix=labelled and len(verdicts.classes) <= _WIDEST_SHOWN,
+        classes=_class_rows(verdicts) if labelled else [],
+        cards=cards[:_MOST_CARDS],
+        rows=[
+            [c["name"], c["label"] or "", c["predicted"], c["lead"]] for c in cards[_MOST_CARDS:]
+        ],
+        chosen=len(chosen),
+    )
+
+
+def _short_name(examples: Examples, index: int) -> str:
+    name, origin = Path(examples.name(index)), examples.origin
+    return str(name.relative_to(origin)) if Path(origin) in name.parents else name.name
+
+
+def _class_rows(verdicts: Verdicts) -> list[list[Any]]:
+    counts = verdicts.confusion
+    columns = counts.sum(axis=1).tolist(), counts.sum(axis=0).tolist(), counts.diagonal().tolist()
+    return [
+        [name, had, *(100 * right / total if total else None for total in (had, given))]
+        for name, had, given, right in zip(verdicts.classes, *columns, strict=True)
+    ]

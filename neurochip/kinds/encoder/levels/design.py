@@ -119,9 +119,8 @@ class _Choice:
 
     @cached_property
     def can_fit(self) -> bool:
-        """With the least that could follow the encoder, and logic to spare for more."""
-        spared = replace(self.device, luts=self.device.luts * 9 // 10)
-        return fits(self.tables(1, _FEWEST_NEURONS), spared)
+        """With at least a quarter of the neurons that it is meant to have."""
+        return fits(self.tables(1, max(self.neurons(1) // 4, len(self.delays))), self.device.name)
 
     def other_paces(self) -> Iterator["_Choice"]:
         """Smoothing takes out noise, but with it any detail that is quicker than a tick."""

@@ -99,6 +99,7 @@ def _opening(series: Series) -> Floats:
 
 def _usual_columns(sample: Examples) -> list[str]:
     """Those of most of the first examples, so that a message names the odd one out."""
+    names: tuple[str, ...]
     if sample.modality == "table":
         count, names = len(np.asarray(sample[0])), ()
     else:

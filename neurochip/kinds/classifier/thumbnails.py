@@ -1,9 +1,9 @@
-"""One page on a classifier's answers: how many were right, and the mistakes themselves."""
+"""A small picture of an example: itself, its spectrogram or its traces."""
 
 import base64
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,66 +11,15 @@ from PIL import Image, ImageDraw, ImageOps
 
 from neurochip.formats.examples import Examples, Source
 from neurochip.formats.series import Series
-from neurochip.html import Page, render
 
-if TYPE_CHECKING:
-    from neurochip.kinds.classifier.verdicts import Verdicts
-
-_MOST_CARDS = 120
-_WIDEST_MATRIX = 40
-_MOST_ROWS = 1000
 _SIZE = 336, 192  # Twice what a card shows, for sharp lines.
 _COLOURS = "#1f6fb2", "#d9680f", "#2a8a5b", "#8a4fb0", "#b23a48", "#7b8794"
 _SHOWN_FRAMES = 1 << 20
 _WINDOW = 256
 
 
-def report_of(verdicts: "Verdicts") -> Page:
-    """With no labels there are no mistakes, so it shows the answers that are least sure."""
-    labelled, examples = verdicts.accuracy is not None, verdicts.examples
-    chosen = verdicts.mistakes if labelled else np.argsort(verdicts.lead, kind="stable")
-    cards = [
-        {
-            "name": _short_name(examples, index),
-            "label": verdicts.labels[index],
-            "predicted": verdicts.predicted[index],
-            "lead": int(verdicts.lead[index]),
-            "unsure": bool(verdicts.unsure[index]),
-            "picture": _thumbnail(examples, index) if place < _MOST_CARDS else None,
-        }
-        for place, index in enumerate(chosen[:_MOST_ROWS].tolist())
-    ]
-    return render(
-        "kinds/classifier/report.html",
-        verdicts.chip,
-        verdicts=verdicts,
-        labelled=labelled,
-        matrix=labelled and len(verdicts.classes) <= _WIDEST_MATRIX,
-        classes=_class_rows(verdicts) if labelled else [],
-        cards=cards[:_MOST_CARDS],
-        rows=[
-            [c["name"], c["label"] or "", c["predicted"], c["lead"]] for c in cards[_MOST_CARDS:]
-        ],
-        chosen=len(chosen),
-    )
-
-
-def _short_name(examples: Examples, index: int) -> str:
-    name, origin = Path(examples.name(index)), examples.origin
-    return str(name.relative_to(origin)) if Path(origin) in name.parents else name.name
-
-
-def _class_rows(verdicts: "Verdicts") -> list[list[Any]]:
-    counts = verdicts.confusion
-    columns = counts.sum(axis=1).tolist(), counts.sum(axis=0).tolist(), counts.diagonal().tolist()
-    return [
-        [name, had, *(100 * right / total if total else None for total in (had, given))]
-        for name, had, given, right in zip(verdicts.classes, *columns, strict=True)
-    ]
-
-
-def _thumbnail(examples: Examples, index: int) -> str:
-    """A PNG in base 64."""
+def thumbnail(examples: Examples, index: int) -> str:
+    """A PNG in base 64, or nothing if the example cannot be drawn."""
     draw = {"picture": _picture, "sound": _spectrogram}.get(examples.modality, _traces)
     try:
         image = draw(examples[index])
