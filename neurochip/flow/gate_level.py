@@ -74,7 +74,9 @@ def _ice40_models() -> str:
 def _ecp5_models() -> str:
     logic = _yosys_file("ecp5/common_sim.vh") + _yosys_file("ecp5/ccu2c_sim.vh")
     ram = Path(__file__).with_name("ecp5_ram.v").read_text(encoding="utf-8")
-    return re.sub("`include.*", "", logic) + jinja2.Template(ram, trim_blocks=True).render()
+    # Only nextpnr makes a TRELLIS_COMB, and Icarus cannot read its model.
+    logic = re.sub("`include.*|module TRELLIS_COMB(?s:.*?)endmodule", "", logic)
+    return logic + jinja2.Template(ram, trim_blocks=True).render()
 
 
 _MODELS = {"ice40": _ice40_models, "ecp5": _ecp5_models}

@@ -34,15 +34,15 @@ def test_only_constrained_flip_flops_hear_the_other_clock_after_xilinx_synthesis
     }
 
     def clocks_behind(bits):
-        """LUT RAM is clocked on one side, and read through its address."""
+        """Those of the flip-flops that reach these bits other than through a RAM."""
         clocks, seen, waiting = set(), set(), list(bits)
         while waiting:
             if (bit := waiting.pop()) in drivers and bit not in seen:
                 seen.add(bit)
-                _, wires, ways = drivers[bit]
-                if clock := wires.get("C") or wires.get("WCLK") or wires.get("CLK"):
-                    clocks.add(clock[0])
-                else:
+                kind, wires, ways = drivers[bit]
+                if kind.startswith("FD"):
+                    clocks.add(wires["C"][0])
+                elif not kind.startswith("RAM"):
                     waiting += [b for port in wires if ways[port] == "input" for b in wires[port]]
         return clocks
 
@@ -56,10 +56,10 @@ def test_only_constrained_flip_flops_hear_the_other_clock_after_xilinx_synthesis
         if kind.startswith("FD")
         and clocks_behind(b for p in wires if p not in "CQ" for b in wires[p]) - {wires["C"][0]}
     }
-    assert crossing <= set().union(*(bits_of(path.sink) for path in PATHS))
+    assert crossing == set().union(*(bits_of(path.sink) for path in PATHS if path.kind != "ram"))
+    declared = {(*d.path[1:], d.name) for d in declarations(verilog.text, "tiny") if d.is_register}
     for path in PATHS:
-        if path.kind != "ram":
-            assert bits_of(path.sink) <= crossing
+        assert {path.source, path.sink} <= declared
         if path.kind in ("pointer", "flag"):  # No logic, which could glitch, lies between.
             assert {drivers[bit][1]["D"][0] for bit in bits_of(path.sink)} <= bits_of(path.source)
 
