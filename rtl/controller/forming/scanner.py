@@ -57,7 +57,8 @@ class Scanner(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, plan = Module(), self.plan
-        running, grid = Signal(), Signal(max(1, levels(plan.grids)), reset_less=True)
+        running = Signal()
+        grid = Signal(max(1, levels(plan.grids)), reset_less=True)
         purpose = Signal(PURPOSE, name="scan_purpose", reset_less=True)
         with m.If(self.start):
             m.d.sync += [running.eq(1), grid.eq(0), purpose.eq(self.purpose)]

@@ -17,7 +17,8 @@ class SensorsCore(Core[SensorsPlan]):
 
     def build(self, m: Module) -> None:
         plan, table = self.plan, self.plan.table
-        busy, left = Signal(), Signal(range(plan.latency_cycles + 1))
+        busy = Signal()
+        left = Signal(range(plan.latency_cycles + 1))
         word = Signal.like(self.i.payload.samples, name="samples", reset_less=True)
         m.d.comb += [self.i.ready.eq(~busy), self.idle.eq(~busy)]
         m.d.comb += self.o.valid.eq(busy & (left == 0))
@@ -30,7 +31,8 @@ class SensorsCore(Core[SensorsPlan]):
             m.d.sync += left.eq(left - 1)
 
         # The bit of the level that is on trial: its edge is fetched, then compared.
-        trial, comparing = Signal(max(plan.search_bits, 1), reset_less=True), left[0]
+        trial = Signal(max(plan.search_bits, 1), reset_less=True)
+        comparing = left[0]
         with m.If(~busy):
             m.d.sync += trial.eq(1 << len(trial) - 1)
         with m.Elif(comparing):

@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -82,7 +83,10 @@ def design_controller(
     """
     device_named(device)
     table, own = _plant(task)
-    with closing(open_plant(table, own)) as bare:
+    with warnings.catch_warnings():  # The spec will name the version.
+        warnings.filterwarnings("ignore", ".*Using the latest versioned environment")
+        bare = open_plant(table, own)
+    with closing(bare):
         plant, environment = _commanded(bare, table, levels)
         found = probe(plant, table, seed)
         actions = _action_names(plant, environment)
@@ -167,11 +171,13 @@ def _controllers(found: Probe, sensors: list[Sensor], seed: int) -> Iterator[Tab
 
 def _table_rules(found: Probe, experience: int) -> Table:
     """For states few enough to be an image each. Nothing generalises, so all must be tried."""
-    hope = max(_hope(found), 2 * float(np.abs(found.rewards).max()))
-    rules = {"hope": hope, "form_at": 2, "share": False, "experience": experience, "replays": 12}
+    hope = max(_hope(found), float(np.abs(found.rewards).max()))
+    rules = {"hope": hope, "form_at": 2, "share": False, "trace": 1, "replays": 12}
     if found.repeatable:
-        return rules | {"inertia": 1, "trace": 1, "settle": 2048, "halvings": 2, "explore": 0.0}
-    return rules | {"inertia": 16, "trace": 1, "settle": 2048, "halvings": 4, "explore": 0.1}
+        return rules | {"experience": experience, "inertia": 1, "halvings": 0, "explore": 0.0}
+    # Bad luck can hide the best action, and the shorter the episodes, the more luck counts.
+    explore = round(max(0.5 * float(found.ends.mean()), 0.02), 2)
+    return rules | {"experience": 4 * experience, "inertia": 4, "settle": 4096, "explore": explore}
 
 
 def _hope(found: Probe) -> float:
