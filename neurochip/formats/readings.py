@@ -88,7 +88,7 @@ class _Pipe:
 def _from_table(table: Table, column: str | None, pipe: _Pipe | None) -> Iterator[Readings]:
     place = _find_column(table, column)
     table.begin([place], ordered=True, gaps=True)
-    for _ in table.chunks(pipe and pipe.waiting.__len__):
+    for _ in table.chunks(pipe.waiting.__len__ if pipe else None):
         yield Readings(table.numbers(place), table.cells[0] if place else ())
 
 
@@ -111,7 +111,8 @@ def _find_column(table: Table, column: str | None) -> int:
     else:
         problem = f"no column is named {column!r}."
     lines = (line.cells for line in table.early_lines() if line.number <= first.number + 1)
-    header = ", ".join(first.cells if others else max(lines, key=len))
+    widest: list[str] = max(lines, key=len)
+    header = ", ".join(first.cells if others else widest)
     raise InputError(f"{table.name}: {problem} The file has {header!r:.200}; give one as --column")
 
 

@@ -33,22 +33,17 @@ def test_a_designed_monitor_finds_one_wrong_event_and_says_where(cli):
         enumerate([False] + [True] * 3, 1)
     )
     assert [v["score"] >= outcome["threshold"] for v in verdicts] == [False] + [True] * 3
-    assert [(v["position"], v["found"]) for v in verdicts[2:]] == [(8, "panic"), (12, "<end>")]
+    assert [v["position"] for v in verdicts] == [None, 6, 8, 12]
+    assert [v["found"] for v in verdicts[2:]] == ["panic", "<end>"]
 
 
 def test_where_no_stretch_stands_out_the_whole_sequence_is_scored(tmp_path):
-    rng = np.random.default_rng(0)
-
-    def traces(count, seed):  # Each has a stretch of its own that no other resembles.
-        found = walks(count, 200, seed)
-        return [t[:60] + [f"e{n}" for n in rng.integers(12, size=60)] + t[120:] for t in found]
-
-    spec = design_monitor(write_lines(tmp_path / "normal", traces(60, 0)), false_alarms=0.05).spec
-    assert spec.alarm.averages
-    chip = neurochip.open(spec)
-    chip.learn_all(tmp_path / "normal")
-    assert flagged(chip, traces(100, 1)) <= 0.05
-    assert flagged(chip, walks(50, 200, 2, noise=0.5)) > 0.9
+    normal = write_lines(tmp_path / "normal", walks(60, 400, seed=0, noise=0.03))
+    chip = neurochip.open(design_monitor(normal, false_alarms=0.05).spec)
+    assert chip.alarm.averages
+    chip.learn_all(normal)
+    assert flagged(chip, walks(100, 400, seed=1, noise=0.03)) <= 0.05
+    assert flagged(chip, walks(50, 400, seed=2, noise=0.3)) > 0.9
 
 
 @pytest.mark.parametrize("score", ["worst", "mean"])

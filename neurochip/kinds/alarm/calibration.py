@@ -101,8 +101,8 @@ def _beyond(scores: Scores, rate: float) -> int:
 def _calibration(
     alarm: AlarmSpec, scores: Scores, least: int, rate: float, *, extrapolated: bool = False
 ) -> Calibration:
-    if alarm.score == "worst" and not alarm.window_shift:  # Such scores are whole surprises.
-        least += -least % ONE
+    if alarm.score == "worst":  # No such score is a mere fraction, and one event's has none.
+        least = max(least, ONE) if alarm.window_shift else least + -least % ONE
     threshold = min(least, alarm.score_max)
     flagged = int(np.count_nonzero(scores >= threshold))
     return Calibration(threshold / ONE, flagged, len(scores), rate, extrapolated=extrapolated)

@@ -52,7 +52,7 @@ class AlarmChip(AutomatonChip):
         super().__init__(spec, engine)
         self.alarm = spec.table(AlarmSpec)
         self.quantiser = spec.encoder if isinstance(spec.encoder, QuantiserSpec) else None
-        self.column = self.quantiser and self.quantiser.column
+        self.column = self.quantiser.column if self.quantiser else None
         """The column of a file or a frame that holds the readings."""
         self._feeder = self.quantiser and Feeder(self.quantiser)
 
@@ -87,13 +87,15 @@ class AlarmChip(AutomatonChip):
             learned = wording.count(lesson.symbols, "reading")
         else:
             lesson = self.learn_all(path, passes=passes or 1, check=False)
-            learned = f"{lesson.symbols:,} symbols in {wording.count(lesson.sequences, 'sequence')}"
+            learned = " in ".join(
+                map(wording.count, (lesson.symbols, lesson.sequences), ("symbol", "sequence"))
+            )
         found, threshold = lesson.calibration, self.threshold
         text = f"Learned {learned}. The memory is {lesson.fullness.overall:.1%} full.\n"
         text += wording.describe_calibration(found) if found else f"The threshold is {threshold:g}."
         result = asdict(lesson) | {"threshold": threshold}
         del result["replay"]
-        return Taught(text, result, found and found.failure)
+        return Taught(text, result, found.failure if found else None)
 
     # Streams of numbers
 
@@ -105,7 +107,8 @@ class AlarmChip(AutomatonChip):
         empty = Rows(np.empty(0), np.empty(0), np.empty(0, bool))
         blocks = (vars(rows).values() for rows in (empty, *self.follow(source, learn=learn)))
         value, score, alarm, time = zip(*blocks, strict=True)
-        return Rows(*map(np.concatenate, (value, score, alarm)), time=list(chain(*time)))
+        join = np.concatenate
+        return Rows(join(value), join(score), join(alarm), list(chain(*time)))
 
     def follow(self, source: Any, *, learn: bool = True) -> Iterator[Rows]:
         """`watch` a block at a time, in bounded memory. A pipe's rows are given as they come."""

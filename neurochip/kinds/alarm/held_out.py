@@ -31,7 +31,7 @@ class Sequences:
         cls, symbols: NDArray[np.int32], starts: NDArray[np.bool_], folds: int
     ) -> "Sequences":
         """The sequences are dealt to the folds in turn. Where they are too few, stretches are."""
-        dealt = np.cumsum(starts)
+        dealt = np.cumsum(starts, dtype=np.intp)
         if dealt[-1] < _FEWEST_FOLDS:
             dealt = np.arange(len(symbols)) * 2 * folds // len(symbols)
         return cls(symbols, starts, (dealt % folds).astype(np.uint8))

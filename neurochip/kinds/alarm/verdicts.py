@@ -24,8 +24,8 @@ def with_stand_in(passages: Iterable[Passage], other: int | None) -> Iterator[Pa
 def judge(
     alarm: AlarmSpec, names: tuple[str, ...], engine: Engine, passages: Iterable[Passage]
 ) -> Iterator[Verdict]:
-    """Nothing is learned. An anomaly is placed where its score, or for a mean its surprise, was
-    highest. A symbol that is still outside the alphabet has the highest score there is."""
+    """Nothing is learned. An anomaly is placed at its first alarm or, for a mean, at its highest
+    surprise. A symbol that is still outside the alphabet has the highest score there is."""
     verdict, opening, highest, outside = None, 0, -1, False
     for passage in passages:
         if not len(passage.symbols):
@@ -36,8 +36,8 @@ def judge(
         scores = np.where(unseen, alarm.score_max, results["score"]).astype(np.int64)
         surprises = np.where(unseen, alarm.surprise_max, results["surprise"]).astype(np.int64)
         alarms = unseen | (np.asarray(results["alarm"]) != 0)
-        # An unseen symbol first, then the weight, then the earlier place.
-        weights = 2 * (surprises if alarm.averages else scores) + unseen
+        # A line's peak tells its place too: an unseen symbol wins a tie, and else the earlier.
+        weights = 2 * (surprises if alarm.averages else alarms) + unseen
         peaks = np.maximum.reduceat(weights * len(unseen) - np.arange(len(unseen)), firsts)
         if alarm.averages:
             scores, alarms = scores[lasts], alarms[lasts]

@@ -24,6 +24,7 @@ from neurochip.kinds.alarm.chip import OTHER, AlarmChip
 from neurochip.kinds.alarm.design import faults
 from neurochip.kinds.alarm.design.draft import Draft
 from neurochip.kinds.alarm.held_out import Sequences, held_out_surprises
+from neurochip.kinds.automaton.detection import Calibration
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ _WINDOWS = 4, 1, 16, 64
 _LOCAL_TAPS = (20, ()), (8, ()), (3, ()), (12, (2, 3, 4)), (4, (2, 3)), (1, (2,)), (1, (2, 3, 5, 8))
 """How many taps of one symbol, and the spans of the hashed ones."""
 _WHOLE_TAPS = (0, (6, 10)), (0, (3, 5)), (0, (2, 3)), (1, (2,)), (3, ())
+_ONE_STREAM_TAPS = (8, ()), (3, ())
 _CLEAR_GAIN = 0.03
 """A later design must do this much better, so that chance does not choose. The earlier ones look
 further back, and so see faults of more kinds than are made up here."""
@@ -50,7 +52,7 @@ _SCORES = {
     "worst": "the most surprising window of a sequence",
     "mean": "no short stretch stands out in this data, so: the mean surprise",
     "mean+calmest": "no short stretch stands out in this data, so all of a sequence counts",
-    "rise": "one stream: with these keys, each event's own surprise",
+    "rise": "one stream: with jolt = 1, each event's own surprise",
 }
 
 
@@ -61,12 +63,14 @@ def design(
     file, rate = InputFile(path), false_alarms or FALSE_ALARMS
     if file.kind in ("array", "sound"):
         raise InputError(f"{path}: holds no events; for a stream of numbers, give --column")
+    draft = draft.with_keys("automaton").with_keys("alarm", score="worst", false_alarms=rate)
     draft = _with_alphabet(draft, file, device, reading)
-    draft = draft.with_keys("alarm", score="worst", false_alarms=rate)
     normal = _sample(draft, file)
     if "boundaries" not in draft.tables["automaton"]:
-        draft = draft.with_keys("alarm", score="rise", jolt=1, pause=0, warm_up=0)
-        found = next(_sized(draft, normal, device, _LOCAL_TAPS[1:]), None)
+        draft = draft.with_keys(
+            "alarm", score="rise", jolt=1, pause=_ONE_STREAM_TAPS[0][0], warm_up=0
+        )
+        found = next(_sized(draft, normal, device, _ONE_STREAM_TAPS), None)
         return _explained(found or _no_room(path, device), "")
     rng = np.random.default_rng(draft.tables.get("seed", 0))
     caught, at_strict_rate, found = _best_local(draft, normal, device, rate, rng)
@@ -194,9 +198,8 @@ def _best_local(
             alarm = trial.spec.table(AlarmSpec)
             scores = calibration.sequence_scores(alarm, faulty, damaged.starts)
             caught, strictly = (
-                0.0 if found.failure else float(np.mean(scores >= found.threshold * ONE))
+                _caught(scores, calibration.for_sequences(alarm, usual, normal.starts, each))
                 for each in (rate, min(rate, FALSE_ALARMS))
-                for found in [calibration.for_sequences(alarm, usual, normal.starts, each)]
             )
             at_strict_rate = max(at_strict_rate, strictly)
             log.debug("%s, window %d: caught %.3f", _taps_of(trial), window, caught)
@@ -205,12 +208,18 @@ def _best_local(
     return most, at_strict_rate, best
 
 
+def _caught(scores: NDArray[np.int64], found: Calibration) -> float:
+    """The share of faults that are flagged, beyond those that would be without the fault."""
+    share = np.mean(scores >= found.threshold * ONE) - found.false_alarms / found.sequences
+    return 0.0 if found.failure else max(float(share), 0.0)
+
+
 def _best_whole(
     draft: Draft, normal: Sequences, device: str, rng: np.random.Generator
 ) -> Draft | None:
     """The design that best ranks sequences in another order above normal ones."""
     damaged, most, best = faults.damaged(normal, faults.THROUGHOUT, rng), -1.0, None
-    scorings = [{"score": "mean", "window": None}]
+    scorings: list[dict[str, Any]] = [{"score": "mean", "window": None}]
     # A sequence that is hardly longer than the window has no time to calm down.
     if np.percentile(normal.lengths, 5) >= 2 * _CALM_WINDOW:
         scorings.insert(0, {"score": "mean+calmest", "window": _CALM_WINDOW})
