@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Self, TypeVar, get_args
 
-from pydantic import SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from neurochip.chip_spec.alarm.spec import AlarmSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.base import Section, refuse, whole
+from neurochip.chip_spec.board import BoardSpec
 from neurochip.chip_spec.bus import BusSpec
 from neurochip.chip_spec.classifier.spec import ClassifierSpec
 from neurochip.chip_spec.controller.base import AnyControllerSpec
@@ -43,6 +44,7 @@ class Spec(Section):
     controller: SerializeAsAny[AnyControllerSpec] | None = None
     environment: EnvironmentSpec | None = None
     bus: BusSpec | None = None
+    board: BoardSpec | None = Field(default=None, exclude=True)  # So it is in no hash of the chip.
 
     @field_validator("name")
     @classmethod
