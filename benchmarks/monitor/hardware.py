@@ -30,18 +30,19 @@ def all_of_nab(
     return {"alarms": alarms}
 
 
-def _cost(name: str, spec: neurochip.Spec, device: str) -> Iterator[Figure]:
-    routed, quick = (neurochip.estimate(spec, device, method) for method in ("route", "quick"))
-    for label, used, available in routed.rows():
+def _cost(name: str, spec: neurochip.Spec, device: str, method: str) -> Iterator[Figure]:
+    cost, quick = (neurochip.estimate(spec, device, each) for each in (method, "quick"))
+    for label, used, available in cost.rows():
         if used:
             yield Figure(f"{name}, {device}: {label}", used, at_most=available)
     yield Figure(f"{name}, {device}: LUTs by the quick estimate", quick.luts)
-    yield Figure(f"{name}, {device}: routed clock, one seed", routed.fmax_mhz or 0, "MHz")
-    yield Figure(f"{name}, {device}: clocks a word", routed.clocks_per_tick)
+    if cost.fmax_mhz:
+        yield Figure(f"{name}, {device}: routed clock, one seed", cost.fmax_mhz, "MHz")
+    yield Figure(f"{name}, {device}: clocks a word", cost.clocks_per_tick)
 
 
 def figures(data: Path | None) -> Iterator[Figure]:
-    yield from _cost("sensor", example("sensor"), "ice40-up5k")
+    yield from _cost("sensor", example("sensor"), "ice40-up5k", "route")
     if folder := data_set(data, "nab"):
         spec = read_streams(folder)[0].design(ranged=False).spec
         stimulus = partial(all_of_nab, folder.resolve())
@@ -49,7 +50,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
         name = f"NAB, CXXRTL: mismatches in {report.ticks:,} rows"
         yield Figure(f"{name} and {report.coverage['alarms']} alarms", report.mismatches, at_most=0)
     if adfa := data_set(data, "adfa"):
-        yield from _cost("ADFA-LD", design_monitor(adfa / "train.txt").spec, "ecp5-25f")
+        yield from _cost("ADFA-LD", design_monitor(adfa / "train.txt").spec, "ecp5-25f", "synth")
 
 
 if __name__ == "__main__":

@@ -52,9 +52,12 @@ def _adfa(known: Lines, normal: Lines, attacks: Lines) -> Iterator[Figure]:
         chip = neurochip.open(neurochip.Spec.model_validate(tables | {"alarm": score}))
         chip.learn_all(known)
         yield Figure(f"ADFA-LD, the same taps with {score}: AUC", area(chip))
-    for traces, rate in (833, 0.0025), (833, 0.02), (833, 0.1), (833, 0.2), (40, 0.01), (40, 0.2):
+    for traces, rate in (833, 0.0025), (833, 0.02), (833, 0.2), (40, 0.01), (40, 0.2):
         chosen = np.random.default_rng(0).permutation(len(known))[:traces]
-        chip = trained([known[at] for at in np.sort(chosen)], false_alarms=rate)
+        usual = (traces, rate) == (len(known), designed.false_alarms)
+        chip = (
+            designed if usual else trained([known[at] for at in sorted(chosen)], false_alarms=rate)
+        )
         flags = np.array([verdict.anomalous for verdict in chip.detect(normal + attacks)])
         name = f"ADFA-LD, {traces} traces, {rate:.2%} asked"
         yield Figure(f"{name}: false alarms", 100 * flags[~truth].mean(), "%")

@@ -15,15 +15,21 @@ from numpy.typing import NDArray
 
 import neurochip
 from benchmarks.harness import Figure, data_set, main
+from neurochip.chip_spec.alarm.spec import AlarmSpec
+from neurochip.chip_spec.encoder.quantiser.spec import QuantiserSpec
+from neurochip.chip_spec.stage import Stage
 from neurochip.formats.readings import read_readings
+from neurochip.golden_model.alarm.fast import AlarmModel
+from neurochip.golden_model.chain import model_of
 from neurochip.kinds.alarm.design.draft import Draft
 from neurochip.kinds.alarm.design.monitor import design_monitor
+from neurochip.kinds.alarm.stream import Feeder
 
 DEVICE = "ice40-up5k"
 FALSE_ALARM_COST = 0.11
 SPLITS = 200
+BINS = 10, 12, 13, 14, 16, 20
 GRID = {
-    "bins": (10, 12, 13, 14, 16, 20),
     "window": (8, 32),
     "memory": (512, 2048),
     "threshold": (1.25, 2.5, 5.0),
@@ -85,18 +91,21 @@ def _earned(stream: Stream, draft: Draft) -> float:
     return stream.earned(neurochip.open(draft.spec).watch(stream.values).alarm)
 
 
+def _over_the_grid(stream: Stream, draft: Draft) -> Iterator[float]:
+    """The surprises depend on the bins alone, so the automaton runs once for each."""
+    for bins in BINS:
+        spec = draft.with_keys("encoder", bins=bins).spec
+        words = Feeder(spec.table(QuantiserSpec)).words(stream.values, learn=True)
+        surprises = model_of(spec).process(words)["surprise"]
+        for setting in product(*GRID.values()):
+            alarm = spec.table(AlarmSpec).replace(**dict(zip(GRID, setting, strict=True)))
+            _, alarms = AlarmModel(Stage(alarm)).score(surprises, words["start"], words["learn"])
+            yield stream.earned(alarms)
+
+
 def _half_and_half(streams: list[Stream], drafts: list[Draft]) -> NDArray[np.float64]:
     """For random halves of the files: each is scored by the setting that is best on the other."""
-    earned = np.array(
-        [
-            [
-                _earned(stream, draft.with_keys("encoder", bins=bins).with_keys("alarm", **keys))
-                for stream, draft in zip(streams, drafts, strict=True)
-            ]
-            for bins, *others in product(*GRID.values())
-            for keys in [dict(zip(list(GRID)[1:], others, strict=True))]
-        ]
-    )
+    earned = np.array([list(each) for each in map(_over_the_grid, streams, drafts)]).T
     rng, totals = np.random.default_rng(0), []
     for _ in range(SPLITS):
         half = rng.permutation(len(streams)) % 2 == 0
