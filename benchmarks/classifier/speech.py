@@ -17,6 +17,9 @@ import numpy as np
 import neurochip
 from benchmarks.harness import Figure, data_set, main, routed
 from benchmarks.network.tone import sox
+from benchmarks.verilator_peer import verilator_results
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.kinds.classifier.chip import ClassifierChip
 from neurochip.kinds.classifier.design import design
 from neurochip.sim.stimulus import Script
 
@@ -124,18 +127,17 @@ def hardware(spec: neurochip.Spec, test: neurochip.Examples) -> Iterator[Figure]
 def verilog(
     spec: neurochip.Spec, train: neurochip.Examples, test: neurochip.Examples
 ) -> Iterator[Figure]:
-    """The compiled Verilog and the model each start blank, and learn the same examples."""
-    lessons, found = train.sample(IN_VERILOG), []
-    for engine in "model", "cxxrtl":
-        chip = neurochip.open(spec, engine)
-        chip.learn(lessons, passes=1)
-        found.append((chip.classify(test), chip.engine.state()["classifier"]["weights"]))
-    (wanted, weights), (given, learned) = found
-    alike = np.equal(wanted.predicted, given.predicted) & (wanted.lead == given.lead)
-    yield Figure("Verilog, learned", len(lessons), "examples", at_least=IN_VERILOG)
-    yield Figure("Verilog, weights that differ", np.count_nonzero(weights != learned), at_most=0)
-    yield Figure("Verilog, the model's class and lead", alike.sum(), at_least=len(test))
-    yield Figure("Verilog, named rightly", 100 * given.accuracy, "%")
+    """The exported Verilog starts blank, in Verilator. Every word's result is compared."""
+    chip, plan = neurochip.open(spec), ChipPlan(spec)
+    batches = [*chip.words(train.sample(IN_VERILOG)), *chip.words(test, learn=False)]
+    wanted = np.concatenate([plan.encode_results(chip.engine.process(words)) for words in batches])
+    given, clocks = verilator_results(spec, batches)
+    results = plan.decode(given)
+    answers = results["predicted"][results["done"] != 0]
+    yield Figure("Verilog, results that differ", np.count_nonzero(given != wanted), at_most=0)
+    yield Figure("Verilog, examples answered", len(answers), at_least=IN_VERILOG + len(test))
+    yield Figure("Verilog, named rightly", 100 * np.mean(answers[IN_VERILOG:] == test.codes), "%")
+    yield Figure("Verilog, clocks for each word", clocks / len(given))
 
 
 def _unended(test: neurochip.Examples, spec: neurochip.Spec, *_: object) -> Script:
@@ -158,7 +160,7 @@ def _speakers_and_numbers(examples: neurochip.Examples) -> tuple[np.ndarray, np.
     return np.array(speakers), np.array(numbers, int)
 
 
-def _score(chip: neurochip.Chip, test: neurochip.Examples) -> float:
+def _score(chip: ClassifierChip, test: neurochip.Examples) -> float:
     return 100 * chip.classify(test).accuracy
 
 

@@ -27,8 +27,8 @@ Coefficient = tuple[tuple[int, int], ...]
 class PcmSpec(EncoderSpec):
     """An encoder that takes sound at `rate` samples a second."""
 
-    tail: Annotated[int, whole(0, 8192)] = 0
-    """The pauses that the host puts after a recording, so that a network's windows empty."""
+    tail: Annotated[int, whole(1, 8192)] = 1
+    """The pauses that the host puts after a recording. The last can be an example's `end`."""
 
     wiring_only: ClassVar[set[str]] = {"tail"}
 

@@ -83,13 +83,9 @@ def opened(source: Any, rate: int) -> Iterator[Recording]:
 
 def sound_words(encoder: PcmSpec, source: Any) -> Iterator[Words]:
     """A recording as an encoder's words, but for `learn`. Its `tail` of pauses comes last."""
-    with opened(source, encoder.rate) as recording:
-        for samples in _samples(recording, encoder):
-            flags = np.zeros((2, len(samples)), np.uint8)
-            yield {"sample": samples, "pause": flags[0], "end": flags[1]}
-    if tail := encoder.tail:
-        pauses = np.ones(tail, np.uint8)
-        yield {"sample": np.zeros(tail, np.int16), "pause": pauses, "end": 0 * pauses}
+    yield from _sample_words(encoder, source)
+    pauses = np.ones(encoder.tail, np.uint8)
+    yield {"sample": np.zeros(encoder.tail, np.int16), "pause": pauses, "end": 0 * pauses}
 
 
 def sound_chunks(source: Any, spec: InputSpec) -> Iterator[Chunk]:
@@ -105,13 +101,20 @@ def sound_chunks(source: Any, spec: InputSpec) -> Iterator[Chunk]:
     encoder = CrossingsSpec.model_construct(type="crossings", **dict(sound))
     inputs = np.array([spec.input_index[name] for name in encoder.gives().names])
     model, start = CrossingsModel(Stage(encoder)), 0
-    for words in sound_words(encoder, source):
+    for words in _sample_words(encoder, source):
         results = model.process(words)
         pulses = results["pulses"]
         pulses = pulses[results[TICK].view(bool)] if TICK in results else pulses
         ticks, columns = np.nonzero(pulses)
         yield start + ticks, inputs[columns], start + len(pulses)
         start += len(pulses)
+
+
+def _sample_words(encoder: PcmSpec, source: Any) -> Iterator[Words]:
+    with opened(source, encoder.rate) as recording:
+        for samples in _samples(recording, encoder):
+            flags = np.zeros((2, len(samples)), np.uint8)
+            yield {"sample": samples, "pause": flags[0], "end": flags[1]}
 
 
 def _samples(recording: Recording, encoder: PcmSpec) -> Iterator[NDArray[np.int16]]:

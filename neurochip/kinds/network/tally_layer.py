@@ -21,6 +21,6 @@ def count_layer(tally: Tally, plan: LayerPlan) -> None:
         if name in plan.stored:
             count_ram(tally, replace(plan.ram(name), width=width))
         else:
-            tally.add("layer.tables", 0.12 * width * len(rows), width)
+            tally.add("layer.tables", 0.15 * width * len(rows), width)
         carried = width + 2 * plan.synapse["delay"].bits + history.width
         tally.add("layer.lanes", 1.5 * row + mux_luts(history.width), row + carried + 1)

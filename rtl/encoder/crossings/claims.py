@@ -23,5 +23,8 @@ def watch(monitor: Monitor, core: CrossingsCore) -> None:
     monitor.claim(name, implies(paused, rests), paused, "a pause gets its result", *_ARITHMETIC)
 
     armed = Cat(core.comparator.armed.rows)
+    monitor.start_anywhere(*core.comparator.armed.rows)  # Any saved state may be loaded.
+    monitor.assume(implies(monitor.first_clock, ~armed.all()))
+    crosses = step[-1] & core.comparator.crossed.any()
     name = "only one kind of crossing is awaited at a time"
-    monitor.claim(name, ~armed.all(), armed.any(), "a crossing is awaited", *_ARITHMETIC)
+    monitor.claim(name, ~armed.all(), crosses, "an awaited crossing comes", *_ARITHMETIC)

@@ -29,7 +29,8 @@ class Sequencer(Block):
         flags = dict.fromkeys(("ready", "visiting", "closing", "clearing", "done"), Out(1))
         super().__init__({"start": In(1), "pause": In(1), "row": Out(range(plan.rows))} | flags)
         self.phase = self.add_registers(plan.registers("phase"))[0]
-        self.busy, self.answering = Signal(), Signal()
+        self.busy = Signal()
+        self.answering = Signal()
         self.leaving = Signal(WRITE)
         """The last row, on its way to being written."""
         self.wipe_due = Signal(reset_less=True)
