@@ -23,7 +23,7 @@ _MAX_UNIT_ROWS = 3
 _CHUNK_CELLS = 1 << 17
 _VALUE = re.compile(r"(?i)[-+−]?[.,]?\d[-+\d.,:/ etz]*|true|false|yes|no")
 _NO_UNIT = re.compile(
-    r"(?i)(?!1/)[-+−<>]?[.,]?\d|#\w|[-+]?inf|err|fail|(on|off|true|false|yes|no)$"
+    r"(?i)(?!1/)[-+−<>]?[.,]?\d|#\w|[-+]?inf|err|fail|(on|off|true|false|yes|no)$|.*\d[.,]\d"
 )
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean|median|count|min|max):?")
 _WORDS = re.compile(r"(?m)^ *[^\W\d_][^\d\n]*$")

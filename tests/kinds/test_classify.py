@@ -111,7 +111,9 @@ def test_the_order_is_shuffled_by_the_seed_and_not_by_the_size_of_a_batch(spec, 
         assert np.array_equal(usual, weights(spec))
 
 
-def test_no_answer_depends_on_the_example_before(spec):
+@pytest.mark.parametrize("rest", [0, 5])
+def test_no_answer_depends_on_the_example_before(spec, rest):
+    spec = spec.replace(encoder=spec.encoder.replace(rest=rest))
     chip, (series, _) = learned(spec), shapes(4, seed=1)
     assert chip.classify(series).lead.tolist() == chip.classify(series[::-1]).lead.tolist()[::-1]
 

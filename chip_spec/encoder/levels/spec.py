@@ -59,7 +59,7 @@ class LevelsSpec(EncoderSpec):
     """Thresholds on several measurements and on their slopes."""
 
     kind: ClassVar[Kind] = encoder_kind("levels", "Levels")
-    wiring_only: ClassVar[set[str]] = {"columns"}
+    wiring_only: ClassVar[set[str]] = {"columns", "rest"}
 
     type: Literal["levels"]
     channels: tuple[Channel, ...] = Field(min_length=1, max_length=MAX_CHANNELS)

@@ -3,6 +3,7 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ MAX_EXAMPLE_WORDS = 1 << 28
 _BATCH_WORDS = 1 << 18
 _BATCH_BYTES = 1 << 22
 _SPOOL_BYTES = 1 << 24
+_SILENCE_KEYS, _LONGEST_SILENCE = ("rest", "tail"), 8192
 _MARKS = "end", "label", "learn"
 
 Indices = NDArray[np.intp]
@@ -152,9 +154,18 @@ class Feeder:
         self._file.seek((self._starts[index] + start) * self.record.itemsize)
         return np.frombuffer(self._file.read(count * self.record.itemsize), self.record)
 
+    @cached_property
+    def _closing(self) -> Any:
+        """The encoder's table, with silence enough to part each example from the next."""
+        table, needed = self.spec.stages[0].table, settling_ticks(self.spec.table(NetworkSpec)) - 1
+        for key in _SILENCE_KEYS:
+            if getattr(table, key, needed) < needed:
+                return table.replace(**{key: min(needed, _LONGEST_SILENCE)})
+        return table
+
     def _read(self, source: Source) -> Iterator[Words]:
         if self._reader:
-            yield from self._reader.read(self.spec.encoder, source)
+            yield from self._reader.read(self._closing, source)
             return
         # With no encoder an example is a film, and silence parts it from the next.
         network = self.spec.table(NetworkSpec)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw
 
 from neurochip.formats.examples import Examples, Source
+from neurochip.formats.picture import open_picture
 from neurochip.formats.series import Series
 
 _SIZE = 336, 192  # Twice what a card shows, for sharp lines.
@@ -30,16 +31,7 @@ def thumbnail(examples: Examples, index: int) -> str:
 
 
 def _picture(source: Source) -> Image.Image:
-    if not isinstance(source, Path):
-        pixels = source[..., 0] if source.shape[2:] == (1,) else source
-        scale = 255 if pixels.dtype.kind in "bf" and pixels.max() <= 1 else 1
-        return _small(Image.fromarray((pixels * scale).clip(0, 255).astype(np.uint8)))
-    with Image.open(source) as image:
-        return _small(ImageOps.exif_transpose(image))
-
-
-def _small(image: Image.Image) -> Image.Image:
-    image = image.convert("RGBA")
+    image = open_picture(source)
     image.thumbnail(_SIZE)
     return image
 
