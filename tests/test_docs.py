@@ -4,6 +4,7 @@ import re
 import shlex
 import tomllib
 
+import click
 import pytest
 
 import neurochip
@@ -35,9 +36,12 @@ def test_specs_and_options_that_are_shown_exist(page):
             assert neurochip.parse(table).name == table["name"]
     for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         if line.startswith("neurochip "):
-            _, command, *words = shlex.split(line, comments=True)
+            _, name, *words = shlex.split(line, comments=True)
+            command = cli.commands[name]
+            if isinstance(command, click.Group):
+                command = command.commands[words[0]]
             known = {
-                option for parameter in cli.commands[command].params for option in parameter.opts
+                option for each in command.params for option in each.opts + each.secondary_opts
             }
             assert {word for word in words if word.startswith("--")} <= known, line
 
