@@ -15,5 +15,6 @@ __all__ = ["milestones", "stimulus", "words"]
 def words(spec: Spec, count: int, rng: np.random.Generator) -> Words:
     """Sounds in the band, each held for a few dozen periods."""
     encoder = spec.table(CrossingsSpec)
-    low, high = (min(hz / encoder.rate, HIGHEST_SHARE) for hz in encoder.band_hz)
-    return sound(count, (low, high), int(min(24 / (low * high) ** 0.5, 8192)), rng)
+    low, high = (min(hz, HIGHEST_SHARE * encoder.rate) for hz in encoder.band_hz)
+    scene = min(24 * encoder.rate / (low * high) ** 0.5, 8192)
+    return sound(count, (low, high), encoder.rate, int(scene), rng)

@@ -15,4 +15,4 @@ def words(spec: Spec, count: int, rng: np.random.Generator) -> Words:
     """Sounds among the bands, each held for a few frames."""
     encoder = spec.table(FilterbankSpec)
     low, high = encoder.band_hz
-    return sound(count, (low / encoder.rate, high / encoder.rate), 3 * encoder.frame, rng)
+    return sound(count, (low, high), encoder.rate, 3 * encoder.frame, rng)

@@ -8,11 +8,15 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.encoder.pcm import FULL_SCALE
 from neurochip.chip_spec.engine import Words
 
+_CONCERT_HZ = 440
 
-def sound(count: int, pitches: tuple[float, float], scene: int, rng: np.random.Generator) -> Words:
-    """`count` words, in scenes of about `scene` samples. `pitches` are in cycles a sample."""
+
+def sound(
+    count: int, band_hz: tuple[float, float], rate: int, scene: int, rng: np.random.Generator
+) -> Words:
+    """`count` words, in scenes of about `scene` samples."""
     parts, have = [np.zeros(0)], 0
-    scenes = _scenes(pitches, scene, rng)
+    scenes = _scenes(band_hz, rate, scene, rng)
     while have < count:
         parts.append(next(scenes))
         have += len(parts[-1])
@@ -22,10 +26,13 @@ def sound(count: int, pitches: tuple[float, float], scene: int, rng: np.random.G
 
 
 def _scenes(
-    pitches: tuple[float, float], scene: int, rng: np.random.Generator
+    band_hz: tuple[float, float], rate: int, scene: int, rng: np.random.Generator
 ) -> Iterator[NDArray[np.float64]]:
     def pitch() -> float:
-        return float(np.exp(rng.uniform(*np.log(pitches))))
+        """In cycles a sample. Half are notes of the scale, which networks often listen for."""
+        semitones = 12 * (rng.uniform(*np.log2(band_hz)) - np.log2(_CONCERT_HZ))
+        semitones = round(semitones) if rng.integers(2) else semitones
+        return float(_CONCERT_HZ * 2 ** (semitones / 12) / rate)
 
     while True:
         time = np.arange(rng.integers(scene // 2, 3 * scene // 2) + 1)
