@@ -116,6 +116,11 @@ class AlarmChip(AutomatonChip):
             raise InputError(
                 'watch needs an [encoder] of type "quantiser"; for sequences of tokens, use detect'
             )
+        if not self.alarm.endless:
+            raise InputError(
+                f'a stream has no end, so it needs score = "rise" under [alarm], not '
+                f'"{self.alarm.score}", which is for sequences'
+            )
         for values, times in read_readings(source, self.column):
             results = self.engine.process(self._feeder.words(values, learn=learn))
             score, alarm = np.asarray(results["score"]), np.asarray(results["alarm"], bool)
@@ -137,7 +142,7 @@ class AlarmChip(AutomatonChip):
             raise InputError(f"{path}: has no readings")
         self.reset()
         found = None
-        if self.false_alarms and self.alarm.endless:
+        if self.false_alarms:
             found = calibration.for_stream(
                 self.alarm, scores[len(scores) // 2 :], self.false_alarms
             )
@@ -191,6 +196,10 @@ class AlarmChip(AutomatonChip):
             if normal.any_in_sequence(self._held_out(normal, twin.state(), 1) > 0).mean() > 0.5:
                 raise detection.already_learned(corpus.name, len(normal.firsts))
         return self._settle(self._calibration(normal, surprises, false_alarms), check)
+
+    def _check_takes_symbols(self) -> None:
+        if self.quantiser:
+            raise InputError("this chip takes numbers, not symbols: use watch")
 
     def _held_out(self, normal: Sequences, before: StageState, passes: int) -> Surprises:
         return unlearned_surprises(self.spec.stage(AutomatonSpec), normal, before, passes)

@@ -91,7 +91,7 @@ class AutomatonChip(Chip):
         """The score of every symbol, and of the end mark, after `cue`. The chip does not move."""
         twin = model_of(self.alone, self.engine.state())
         twin.reset()
-        AutomatonChip(self.alone, twin).score(cue)
+        self.alone.kind.load("chip")(self.alone, twin).score(cue)
         return np.asarray(twin.stages["automaton"].scores())
 
     def probabilities(self, cue: Symbols) -> NDArray[np.float64]:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -32,11 +33,19 @@ FALSE_ALARMS = 0.0025
 _MOST_SYMBOLS = 400_000
 """Designs are tried on about this many."""
 _WINDOWS = 4, 1, 16, 64
-_LOCAL_TAPS = (20, ()), (8, ()), (3, ()), (12, (2, 3, 4)), (4, (2, 3)), (1, (2,)), (1, (2, 3, 5, 8))
+_LOCAL_TAPS = (
+    (12, ()),
+    (20, ()),
+    (3, ()),
+    (12, (2, 3, 4)),
+    (4, (2, 3)),
+    (1, (2,)),
+    (1, (2, 3, 5, 8)),
+)
 """How many taps of one symbol, and the spans of the hashed ones."""
 _WHOLE_TAPS = (0, (6, 10)), (0, (3, 5)), (0, (2, 3)), (1, (2,)), (3, ())
 _ONE_STREAM_TAPS = (8, ()), (3, ())
-_CLEAR_GAIN = 0.03
+_CLEAR_GAIN = 0.08
 """A later design must do this much better, so that chance does not choose. The earlier ones look
 further back, and so see faults of more kinds than are made up here."""
 _FEWEST_CAUGHT = 0.2
@@ -186,7 +195,7 @@ def _best_local(
     """The design that catches the most faults of one place; that share; and the most that any
     catches at no more than the usual rate of false alarms."""
     damaged, best, at_strict_rate = faults.damaged(normal, faults.LOCAL, rng), None, 0.0
-    most = -1.0
+    most, caught = -1.0, 0.0
     drafts = list(
         _sized(draft.with_keys("alarm", window=max(_WINDOWS)), normal, device, _LOCAL_TAPS)
     )
@@ -197,15 +206,17 @@ def _best_local(
             trial = sized.with_keys("alarm", score="worst", window=window)
             alarm = trial.spec.table(AlarmSpec)
             scores = calibration.sequence_scores(alarm, faulty, damaged.starts)
-            caught, strictly = (
+            # A handful of sequences set one threshold, so one rate alone would leave it to chance.
+            rates = [min(rate, FALSE_ALARMS), *(min(rate * more, 0.99) for more in (1, 2, 4))]
+            strictly, *shares = (
                 _caught(scores, calibration.for_sequences(alarm, usual, normal.starts, each))
-                for each in (rate, min(rate, FALSE_ALARMS))
+                for each in rates
             )
-            at_strict_rate = max(at_strict_rate, strictly)
-            log.debug("%s, window %d: caught %.3f", _taps_of(trial), window, caught)
-            if caught > most + _CLEAR_GAIN:
-                most, best = caught, trial
-    return most, at_strict_rate, best
+            at_strict_rate, merit = max(at_strict_rate, strictly), fmean(shares)
+            log.debug("%s, window %d: caught %.3f", _taps_of(trial), window, merit)
+            if merit > most + _CLEAR_GAIN:
+                most, caught, best = merit, shares[0], trial
+    return caught, at_strict_rate, best
 
 
 def _caught(scores: NDArray[np.int64], found: Calibration) -> float:
