@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_Path = tuple[str, ...]
 _MODULE = re.compile(r"^\s*module\s+(\w+)(.*?)^\s*endmodule\b", re.MULTILINE | re.DOTALL)
 _INSTANCE = re.compile(r"^[ \t]*(\w+) +(\w+) *\(", re.MULTILINE)
 _DECLARATION = re.compile(
@@ -16,7 +17,7 @@ _DECLARATION = re.compile(
 class Declared:
     """A register, a wire, or with `rows` a RAM."""
 
-    path: tuple[str, ...]
+    path: _Path
     """The instances around it, outermost first."""
     name: str
     is_register: bool
@@ -24,16 +25,17 @@ class Declared:
     rows: int | None
 
 
-def instances(verilog: str, top: str) -> Iterator[tuple[tuple[str, ...], str]]:
+def instances(verilog: str, top: str) -> Iterator[tuple[_Path, str]]:
     """The path of `top` and of each instance under it, with the text of its module."""
     modules = dict(_MODULE.findall(verilog))
-    waiting: list[tuple[tuple[str, ...], str]] = [((), top)]
-    while waiting:
-        path, module = waiting.pop()
-        if len(path) <= len(modules) and module in modules:  # A module may not hold itself.
+
+    def walk(path: _Path, module: str, around: _Path) -> Iterator[tuple[_Path, str]]:
+        if module in modules and module not in around:
             yield path, modules[module]
-            inner = _INSTANCE.findall(modules[module])
-            waiting += [((*path, name), kind) for kind, name in reversed(inner)]
+            for inner, name in _INSTANCE.findall(modules[module]):
+                yield from walk((*path, name), inner, (*around, module))
+
+    return walk((), top, ())
 
 
 def declarations(verilog: str, top: str) -> Iterator[Declared]:

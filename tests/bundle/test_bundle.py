@@ -171,7 +171,7 @@ def own_results(monkeypatch):
 
 def test_a_mismatch_fails_the_build_and_the_datasheet_says_so(cli, own_results, monkeypatch):
     spec = tiny("parallel")
-    stuck = re.sub(r"assign spikes = [^;]+;", "assign spikes = 3'h7;", export_top(spec).text)
+    stuck = re.sub(r"assign done = [^;]+;", "assign done = 0;", export_top(spec).text)
     with monkeypatch.context() as patch:
         patch.setattr(cosim, "export_top", lambda *_, **__: Verilog("tiny", stuck))
         outcome = cli("build", spec_file("parallel"), *QUICK)

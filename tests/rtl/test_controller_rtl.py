@@ -24,8 +24,8 @@ def test_a_folded_network_recognises_as_well(seed):
 
 
 def test_the_verilog_has_no_multiplier_or_divider():
-    operators = set(re.findall(r"(?m)^  assign .* ([-+*/%]) ", export_core(random_spec(0)).text))
-    assert operators == {"+", "-"}
+    code = re.sub("//.*|`timescale.*", "", export_core(random_spec(0)).text)
+    assert set(re.findall(r"\s([-+*/%])\s", code)) == {"+", "-"}
 
 
 def test_the_verilog_drives_the_plant_from_built_in_knowledge_and_goes_on_learning():

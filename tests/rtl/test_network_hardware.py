@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -67,7 +69,8 @@ def test_the_default_stimulus_trains_and_fires_every_neuron():
 def test_folded_networks_of_one_shape_differ_only_in_their_tables():
     def logic(seed):
         lines = export_core(layer(40, seed=seed, architecture="folded", feedback=0.5)).text
-        return [line for line in lines.splitlines() if "] = " not in line and "//" not in line]
+        contents = re.compile(r"\] =|//|^ +(initial begin|end|integer k;|\d+'h\w+;)$")
+        return [line for line in lines.splitlines() if not contents.search(line)]
 
     assert logic(1) == logic(2)
 

@@ -22,6 +22,7 @@ from neurochip.toolchain.cache import cached
 from neurochip.toolchain.export import Verilog, export_top
 from neurochip.toolchain.tools import ToolKilled, run_program
 from tests.generators.samples import SMALL, words_for, write_pair
+from tests.generators.tiny_specs import tiny
 
 
 @pytest.fixture
@@ -89,9 +90,9 @@ def test_the_ice40_netlist_matches_the_model(name):
     assert (report.first_mismatch, report.ticks) == (None, 60)
 
 
-@pytest.mark.parametrize("name", ["folded", "hashed"])
+@pytest.mark.parametrize("name", ["folded", "hashed", "wide rows"])
 def test_the_ecp5_netlist_matches_the_model(name):
-    spec = SMALL[name]
+    spec = SMALL[name] if name in SMALL else tiny("automaton")  # Its blocks are 36 bits wide.
     if spec.automaton:
         spec = spec.replace(automaton=spec.automaton.replace(ram="block"))
     chip = neurochip.open(spec)
@@ -99,7 +100,7 @@ def test_the_ecp5_netlist_matches_the_model(name):
     state = chip.engine.state()
     netlist = netlist_of(spec, state, family="ecp5")
     cell = "DP16KD" if spec.automaton else "TRELLIS_DPR16X4"
-    assert f"  {cell} #(" in netlist.text.partition(f"module {name}(")[2]
+    assert f"  {cell} #(" in netlist.text.partition(f"module {spec.name}(")[2]
     report = neurochip.cosimulate(spec, ticks=40, state=state, verilog=netlist, compare_state=False)
     assert (report.first_mismatch, report.ticks) == (None, 40)
 

@@ -83,3 +83,11 @@ def test_a_flat_file_of_an_earlier_release_is_still_checked(cli, tmp_path, simul
     arguments = "--verilog", flat, "--sim", simulator, "--ticks", 200, "--json"
     found = cli("cosim", write_pair(tmp_path), *arguments).json
     assert found["passed"] and found["coverage"]["state comparisons"]
+
+
+def test_a_file_saved_by_a_windows_editor_is_read_alike(cli, tmp_path):
+    path = neurochip.write_verilog(neurochip.load(write_pair(tmp_path)), tmp_path)
+    text = path.read_text().replace("\n  ", "\n\t").replace("\n", "\r\n")
+    path.write_bytes(text.encode("utf-8-sig"))
+    found = cli("cosim", "chip.toml", "--verilog", path, "--ticks", 200, "--json").json
+    assert found["passed"] and found["coverage"]["state comparisons"]

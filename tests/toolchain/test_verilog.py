@@ -70,7 +70,7 @@ def test_no_output_is_undefined_in_a_plain_bench_that_never_resets(name, generat
 def test_no_core_multiplies_or_divides(name):
     code = re.sub(r"//.*|`timescale.*|\(\*.*\*\)", "", export_core(SMALL[name]).text)
     assert " + " in code or " - " in code or " ^ " in code
-    assert not re.search(r" [*/%] ", code)
+    assert not re.search(r"\s[*/%]\s", code)
 
 
 def test_verilog_that_was_edited_is_replaced_only_by_force(tmp_path):
