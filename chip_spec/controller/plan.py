@@ -55,6 +55,7 @@ class ControllerPlan(StagePlan):
         self.innate_bits = sum(map(abs, self.innate)).bit_length() + 1
         self.total_bits = self.weight_bits + self.slot_bits
 
+        self.columns = {"action": list(controller.actions)}
         self._lay_out()
         self._time()
         super().__init__(stage, *self._stores(stage.random_start))

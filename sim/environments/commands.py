@@ -51,6 +51,8 @@ def commands_for(space: Any, levels: int) -> list[list[float]]:
 
 
 def _levels_of(space: Any, levels: int) -> list[list[float]]:
+    if space is None:
+        raise InputError("the environment needs an action_space, such as spaces.Discrete(2)")
     if not isinstance(space, _ROWS):
         kinds = "Discrete, Box, MultiDiscrete or MultiBinary"
         raise InputError(f"the environment's action_space is {space!s:.200}; it must be {kinds}")

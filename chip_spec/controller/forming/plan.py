@@ -47,6 +47,7 @@ class FormingPlan(StagePlan):
             f"adaptive controller of {self.actions} actions that forms up to "
             f"{controller.places} images out of {controller.candidates}"
         )
+        self.columns = {"action": list(controller.actions)}
         self._lay_out(fed)
         self._time()
         counts = {

@@ -1,8 +1,6 @@
 """`design controller`: probe a plant, and write the largest controller for it that fits."""
 
 import math
-import re
-import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import tomli_w
 from gymnasium import spaces
 from pydantic import ValidationError
 
@@ -22,7 +19,8 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.loading import explain, parse, read_table
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import levels as bits_for
-from neurochip.flow.estimate import estimate
+from neurochip.flow.fit import fits_easily
+from neurochip.formats.toml import commented_toml
 from neurochip.kinds.controller.forming import layout
 from neurochip.kinds.controller.forming.probe import PROBE_STEPS, Probe, probe
 from neurochip.sim.environments import Environment, open_plant
@@ -36,8 +34,17 @@ _WORTH_BITS, _HEADROOM_BITS = 17, 3
 _FEW_STATES, _FEW_SEEN = 2048, 64
 _SIZES = (32, 8192, 2048), (32, 4096, 2048), (32, 2048, 1024), (16, 1024, 512), (8, 512, 256)
 """Grids, places and steps of experience, from the largest down."""
-_SPARE = 0.9
-"""The share of the device's LUTs that a quick estimate may come to."""
+_COMMENTS = {
+    "": f"A controller designed from {PROBE_STEPS:,} steps of random actions. It starts blank.",
+    "environment.commands": "what each output applies to the plant",
+    "controller.hope": "the promise of what is untried",
+    "controller.experience": "steps kept for replay",
+    "controller.horizon": "about how many steps ahead matter",
+    "controller.reward_scale": "the core takes round(reward * this)",
+    "controller.grids": "Every cell is a candidate image; those that recur get the places.",
+    "encoder": "A sensor's samples divide its range evenly, and its edges cut that into levels.\n"
+    "One with no edges takes a whole number, counted from the start of its range.",
+}
 
 Table = dict[str, Any]
 
@@ -90,26 +97,27 @@ def design_controller(
         plant, environment = _commanded(bare, table, levels)
         found = probe(plant, table, seed)
         actions = _action_names(plant, environment)
-    sensors = layout.sensors_for(found)
+    try:
+        sensors = layout.sensors_for(found)
+    except ValidationError as error:
+        raise InputError(explain(error, "a measurement suits no sensor")) from None
     sample_bits = max(_SAMPLE_BITS if s.edges else bits_for(s.levels) for s in sensors)
     for rules in _controllers(found, sensors, seed):
         tables: Table = {
             "name": name,
             "seed": seed,
+            "environment": environment,
+            "controller": {"type": "forming", "actions": actions, **rules},
             "encoder": {
                 "type": "sensors",
                 "sample_bits": sample_bits,
                 "sensors": [sensor.model_dump(exclude_defaults=True) for sensor in sensors],
             },
-            "controller": {"type": "forming", "actions": actions, **rules},
-            "environment": environment,
         }
         spec = parse(tables, source="the designed spec")
-        cost = estimate(spec, device, "quick")
-        if cost.fits and cost.luts <= _SPARE * cost.available.get("luts", math.inf):
+        if fits_easily(spec, device):
             return Design(spec, _text(tables))
-    needs = ", ".join(f"{used:,} of {limit:,} {what}" for what, used, limit in cost.rows() if used)
-    raise InputError(f"even the smallest controller is too large for the {device}: {needs}")
+    raise InputError(f"even the smallest controller for this plant is too large for the {device}")
 
 
 def _plant(task: Any) -> tuple[EnvironmentSpec, Any]:
@@ -207,33 +215,6 @@ def _scale(found: Probe, hope: float, grids: int) -> Table:
 
 
 def _text(tables: Table) -> str:
-    """TOML with a grid on a line and the edges in a few, which `tomli_w` would spread out."""
-    encoder, controller = dict(tables["encoder"]), dict(tables["controller"])
-    sensors, grids = encoder.pop("sensors"), controller.pop("grids")
-    parts = [
-        f"# Designed from {PROBE_STEPS:,} probing steps.\n"
-        + tomli_w.dumps({"name": tables["name"], "seed": tables["seed"]}),
-        tomli_w.dumps({"environment": tables["environment"]}),
-        tomli_w.dumps({"controller": controller})
-        + "".join(["grids = [\n", *(f"\t{_inline(grid)},\n" for grid in grids), "]\n"]),
-        tomli_w.dumps({"encoder": encoder}),
-        *(f"[[encoder.sensors]]\n{tomli_w.dumps(sensor)}" for sensor in sensors),
-    ]
-    numbers = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
-    return numbers.sub(_wrapped, "\n".join(parts)).replace("\n\t", "\n  ")
-
-
-def _inline(table: Table) -> str:
-    pairs = [
-        f"{key} = {_inline(value)}"
-        if isinstance(value, dict)
-        else tomli_w.dumps({key: value}).strip()
-        for key, value in table.items()
-        if value
-    ]
-    return "{ " + ", ".join(pairs) + " }"
-
-
-def _wrapped(numbers: re.Match[str]) -> str:
-    lines = textwrap.wrap(" ".join(numbers[1].split()), 96, break_on_hyphens=False)
-    return f"[{lines[0][:-1]}]" if len(lines) == 1 else "[\n  " + "\n  ".join(lines) + "\n]"
+    encoder = dict(tables["encoder"])
+    sensors = [f"[[encoder.sensors]]\n{commented_toml(s, {})}" for s in encoder.pop("sensors")]
+    return "\n".join([commented_toml(tables | {"encoder": encoder}, _COMMENTS), *sensors])

@@ -110,7 +110,7 @@ def mixed_grids(sensors: list[Sensor], count: int, seed: int) -> list[dict[str, 
             bands[name] = 1 << bits[sensor]
             if offset := int(rng.integers(width)) - width // 2:
                 offsets[name] = offset
-        grids.append({"bands": bands, "offsets": offsets})
+        grids.append({"bands": bands} | ({"offsets": offsets} if offsets else {}))
     if whole := whole_state(sensors):
         grids[-(count // 4) :] = [whole] * (count // 4)
     return grids
