@@ -21,7 +21,7 @@ from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.network.inputs import InputSpec, Sound
 from neurochip.chip_spec.stage import Stage
 from neurochip.formats.film import MAX_TICK, Chunk, map_npy
-from neurochip.formats.sources import kind_of
+from neurochip.formats.sources import as_input_file
 
 _BLOCK_SAMPLES = 1 << 18
 _MOST_CHANNELS = 64
@@ -68,7 +68,7 @@ def opened(source: Any, rate: int) -> Iterator[Recording]:
         yield _of_array(samples, given, "the sound")
     elif not isinstance(source, str | os.PathLike):
         yield _of_array(source, rate, "the sound")
-    elif kind_of(source) == "array":
+    elif (source := as_input_file(source)).kind == "array":
         yield _of_array(map_npy(source), rate, str(source))
     else:
         # Floating-point files are often saved beyond full scale, and clipping would distort them.

@@ -1,3 +1,5 @@
+import os
+import threading
 import tomllib
 
 import numpy as np
@@ -52,6 +54,10 @@ def test_every_form_of_a_sound_gives_its_pulses(tmp_path):
     wanted = pulses(whole)
     for form in *forms, tmp_path / "a.wav", str(tmp_path / "a.npy"):
         np.testing.assert_equal(pulses(form), wanted)
+
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[(tmp_path / "a.wav").read_bytes()]).start()
+    np.testing.assert_equal(pulses(pipe), wanted)
 
     soundfile.write(tmp_path / "loud.wav", TONE * 5000, 8000, "FLOAT")
     faster = sine(440, 44_100) / 2 + sine(1900, 44_100) / 4
