@@ -10,11 +10,11 @@ def count(tally: Tally, plan: AlarmPlan) -> None:
     carried = latency * (plan.passed.size + 1) + score + 1
     tally.add("alarm.threshold", 1.5 * score + 4, sum(bits.values()) + carried)
     if "recent" in bits:
-        tally.add("alarm.window", 3.5 * bits["recent"], 2)
+        tally.add("alarm.window", 3 * bits["recent"], 2)
     if "peak" in bits:
-        luts = 3 * bits["peak"] + 2 * (bits["pause"] + bits["warm_up"] + score)
+        luts = 2 * bits["peak"] + 1.5 * (bits["pause"] + bits["warm_up"] + score)
         tally.add("alarm.rise", luts, bits["recent"] + score + plan.surprise_bits + latency)
     if "count" in bits:
         stages, width = plan.mean_bits, bits["count"]
-        held = stages * (2 * width + stages / 2) + score * (1 + stages * ("calmest" in bits))
-        tally.add("alarm.mean", 2 * (bits["total"] + width) + 2.5 * stages * width, held)
+        held = stages * (2 * width - 4 + stages / 2) + score * (1 + stages * ("calmest" in bits))
+        tally.add("alarm.mean", 2 * (bits["total"] + width) + 2 * stages * width, held)

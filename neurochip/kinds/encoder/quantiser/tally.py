@@ -9,4 +9,5 @@ def count(tally: Tally, plan: QuantiserPlan) -> None:
     for found in range(steps):
         # A comparison, and a table of the edges that the bits found so far choose from.
         table = sample / 2 * groups(1 << found, 12) * (found > 1)
-        tally.add("quantiser.search", sample + table, found + 2 + sample * (found < steps - 1))
+        comparison = sample * (tally.family != "ice40")  # There, a carry chain does it alone.
+        tally.add("quantiser.search", comparison + table, found + 2 + sample * (found < steps - 1))
