@@ -24,12 +24,19 @@ rename -hide w:* a:keep %d
 write_cxxrtl -g3 design.cc
 """
 _OPTIMISE = "flatten -noscopeinfo\nopt -purge -fast"
-# `opt` would merge and drop registers, and rely on their power-up values to do so.
+# `opt` would merge and drop registers, and rely on their power-up values to do so. The buffers
+# stop a register that drives a port from becoming a mere alias of it.
 _KEEP_REGISTERS = """
 setattr -set keep 1 t:$dff t:$adff %u %co:+[Q] w:* %i w:$* %d
 flatten -noscopeinfo
+read_verilog <<END
+module neurochip_buffer(input a, output y); assign y = a; endmodule
+END
+iopadmap -bits -outpad neurochip_buffer a:y top
 opt_expr -keepdc
 opt_clean -purge
+flatten -noscopeinfo
+hierarchy -top top
 """
 _FLAGS = [
     *("-std=c++17", "-O1", "-w", "-shared", "-fPIC", "-fvisibility=hidden"),

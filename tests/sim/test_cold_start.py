@@ -28,7 +28,8 @@ def learned(spec, words):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_every_core_starts_cold(name):
-    report = neurochip.cosimulate(SMALL[name], ticks=60, cold_start=True)
+    simulator = "cxxrtl" if name == "folded" else "icarus"  # A register of it is a whole port.
+    report = neurochip.cosimulate(SMALL[name], simulator=simulator, ticks=60, cold_start=True)
     assert (report.first_mismatch, report.ticks) == (None, 60)
     assert report.coverage["cold starts"] >= 2
 
