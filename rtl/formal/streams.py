@@ -113,7 +113,8 @@ def watch_streams(
     ports.claim(once, in_time, answered, *ignored)
 
     # A link that repeats words counts on this. Without stalls it follows from the claim before.
-    if plan.stage.feeds and plan.stalls_on != ():
+    # A word that replays takes longer, and is never repeated.
+    if plan.stage.feeds and plan.stalls_on != () and "replay" not in plan.word:
         paced, busy = ports.paced, (ports.waited != 0) & ~core.i.ready
         if progress:
             on_course = (ports.owed == 1) & (ports.waited + progress.left <= latency)
