@@ -3,13 +3,13 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/verilator/bin:$(PATH)
 
-.PHONY: demo test lint benchmarks icarus compiler verilator libpython simulator clean
+.PHONY: demo test lint benchmarks icarus compiler riscv verilator libpython simulator clean
 
 demo: $(VENV)/user simulator
 	$(VENV)/bin/neurochip new word demo
 	$(VENV)/bin/neurochip build demo/chip.toml -o demo/build
 
-test: $(VENV)/developer libpython icarus compiler verilator
+test: $(VENV)/developer libpython icarus compiler riscv verilator
 	$(VENV)/bin/pytest -n auto --dist worksteal
 
 lint: $(VENV)/developer
@@ -35,7 +35,7 @@ $(VENV)/developer: pyproject.toml setup.py constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/user
 
-icarus compiler verilator:
+icarus compiler riscv verilator:
 	@sh scripts/install-tool.sh $@
 
 libpython simulator: | $(VENV)/user

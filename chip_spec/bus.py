@@ -18,7 +18,10 @@ def full_rate_credits(latency_cycles: int, spacing_cycles: int) -> int:
 
 
 class BusSpec(Section):
-    """AXI4-Stream for words and AXI4-Lite for registers. `own_clock` adds the port `core_clk`."""
+    """Registers on AXI4-Lite, with AXI4-Stream beside them, or on Wishbone.
 
-    protocol: Literal["axi"] = "axi"
+    `own_clock` adds the port `core_clk`.
+    """
+
+    protocol: Literal["axi", "wishbone"] = "axi"
     own_clock: StrictBool = False

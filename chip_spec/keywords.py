@@ -36,6 +36,7 @@ _OWN_MODULES = "neurochip_board", "neurochip_harness"
 _PORTS = (  # Verilator refuses a top module that is named as one of its ports.
     "clk|rst|forget|idle|i_(payload|valid|ready)|o_(payload|valid)|config_(word|write)"
     "|state_(start|write|address|[wr]_data|done)|aclk|aresetn|core_clk"
+    "|irq|wb_(clk|rst|adr|dat_[wr]|sel|cyc|stb|we|ack|err)"
     "|[sm]_axis_t(data|valid|ready|last)"
     "|s_axil_(a[wr](addr|prot)|[wr]data|wstrb|[br]resp|(a?[wr]|b)(valid|ready))"
 )

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from typing import Literal
 
@@ -13,6 +13,9 @@ from neurochip.chip_spec.words import Layout
 INDEX_BITS = 4
 ADDRESS_BITS = INDEX_BITS + 2
 MAGIC = int.from_bytes(b"NCHP")
+IMAGE_MAGIC = int.from_bytes(b"NCI1", "little")
+STAMP_WORDS = 2
+"""An image ends in a stamp: `IMAGE_MAGIC`, and the SHAPE_HASH of the chip whose state it is."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Register:
         return 1 << list(self.flags).index(flag)
 
 
-REGISTERS = (
+CORE_REGISTERS = (
     ID := Register(0, "ID", "r", f'0x{MAGIC:08X}, "NCHP"'),
     VERSION := Register(
         1, "VERSION", "r", "The neurochip release: major, minor, patch in bytes 2, 1, 0"
@@ -73,7 +76,7 @@ REGISTERS = (
         7, "RESET", "w", "Write 1 to clear histories and the random generator; learning is kept"
     ),
     FORGET := Register(8, "FORGET", "w", "Write 1 to erase what was learned"),
-    STATE_WORDS := Register(9, "STATE_WORDS", "r", "The size of the state, in 32-bit words"),
+    STATE_WORDS := Register(9, "STATE_WORDS", "r", "The size of an image, in 32-bit words"),
     STATE_INDEX := Register(
         10, "STATE_INDEX", "rw", "Which word STATE_DATA reaches, from 0 to STATE_WORDS - 1"
     ),
@@ -81,6 +84,46 @@ REGISTERS = (
         11, "STATE_DATA", "rw", "That word; each read or write adds 1 to STATE_INDEX"
     ),
 )
+"""What a board has too."""
+
+MAILBOX_REGISTERS = (
+    WORD := Register(
+        12, "WORD", "w", "An input word, low 32 bits first; its last write pushes it to the core"
+    ),
+    RESULT := Register(
+        13, "RESULT", "r", "The oldest result of those, low 32 bits first; its last read pops it"
+    ),
+    EVENTS := Register(
+        14,
+        "EVENTS",
+        "rw",
+        "What can interrupt. From bit 3 up, each stays set until 1 is written to it",
+        {
+            "room": "WORD can take a word",
+            "result": "RESULT holds a result",
+            "drained": "The result of every pushed word has been popped",
+            "refused": "An access was refused",
+        },
+    ),
+    IRQ_ENABLE := Register(15, "IRQ_ENABLE", "rw", "The bits of EVENTS that raise irq; default 0"),
+)
+REGISTERS = CORE_REGISTERS + MAILBOX_REGISTERS
+
+
+def result_flags(plan: ChipPlan) -> list[str]:
+    """The result's fields of one bit, such as `alarm`. Each is an event."""
+    single = (name for name, one in plan.result.items() if (one.bits, one.count) == (1, None))
+    return [name for name in single if name not in ("last", "address")]
+
+
+def events_of(plan: ChipPlan) -> Register:
+    """EVENTS with this chip's own flags."""
+    own = {name: f"A result had {name} set" for name in result_flags(plan)}
+    return replace(EVENTS, flags={**EVENTS.flags, **own})
+
+
+def stamp_of(plan: ChipPlan) -> list[int]:
+    return [IMAGE_MAGIC, constants(plan)[SHAPE_HASH.name]]
 
 
 def constants(plan: ChipPlan) -> dict[str, int]:
@@ -94,7 +137,7 @@ def constants(plan: ChipPlan) -> dict[str, int]:
         VERSION.name: major << 16 | minor << 8 | patch,
         SPEC_HASH.name: _hash(spec),
         SHAPE_HASH.name: _hash(repr(circuit)),
-        STATE_WORDS.name: plan.state_map.size,
+        STATE_WORDS.name: plan.state_map.size + STAMP_WORDS,
     }
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from neurochip.chip_spec.network import templates
     from neurochip.chip_spec.spec import Spec
     from neurochip.exploration.sweep import explore
+    from neurochip.flow.component import component
     from neurochip.flow.estimate import estimate
     from neurochip.flow.verilog import write_verilog
     from neurochip.formats.examples import Examples
@@ -33,6 +34,7 @@ __all__ = [
     "Spec",
     "ToolError",
     "analyse",
+    "component",
     "construct",
     "cosimulate",
     "estimate",
@@ -51,6 +53,7 @@ __all__ = [
 _HOMES = {
     "chip": ["open"],
     "exploration.sweep": ["explore"],
+    "flow.component": ["component"],
     "flow.estimate": ["estimate"],
     "flow.verilog": ["write_verilog"],
     "chip_spec.errors": ["CheckFailed", "InputError", "NeurochipError", "ToolError"],

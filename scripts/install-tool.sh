@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs python, libpython, icarus, simulator, compiler or verilator if it is missing, and says so.
+# Installs python, libpython, icarus, simulator, compiler, riscv or verilator if it is missing.
 set -eu
 
 PYTHON=${PYTHON:-python3}
@@ -65,6 +65,12 @@ need_compiler() {
   has c++ || has g++ || has clang++ || install_package g++ gcc-c++ gcc gcc
 }
 
+need_riscv() {
+  tool="A RISC-V compiler"
+  has riscv64-unknown-elf-gcc || has riscv64-elf-gcc || has riscv64-linux-gnu-gcc ||
+    install_package gcc-riscv64-unknown-elf gcc-riscv64-linux-gnu riscv64-elf-gcc riscv64-elf-gcc
+}
+
 # Some Pythons have no shared library to install. CXXRTL needs none.
 need_simulator() {
   if ! { need_libpython && "$PYTHON" -m find_libpython >/dev/null 2>&1 && need_icarus; }; then
@@ -96,6 +102,6 @@ install_verilator() {
 
 tool=$1
 case $tool in
-  python | libpython | icarus | simulator | compiler) "need_$tool" ;;
+  python | libpython | icarus | simulator | compiler | riscv) "need_$tool" ;;
   verilator) has_verilator || install_verilator ;;
 esac

@@ -1,5 +1,5 @@
 // Gives a wrapped core the ports of a bare one, so that the one bench can check it.
-// axi_adapter.py fills in the names and sizes. The results meet random backpressure,
+// bus_adapter.py fills in the names and sizes. The results meet random backpressure,
 // `forget` becomes a register write, and `idle` comes from reading STATUS. A bare core's
 // configuration port has no counterpart here, and is left unused.
 module ${adapter} (
@@ -46,14 +46,14 @@ module ${adapter} (
   end
 
   ${name} dut (
-      .aclk(clk), .aresetn(!rst), ${core_clock}
+      .aclk(clk), .aresetn(!rst), ${core_clock} .irq(),
       .s_axis_tdata(s_data), .s_axis_tvalid(i_valid), .s_axis_tready(i_ready), .s_axis_tlast(1'b1),
       .m_axis_tdata(m_data), .m_axis_tvalid(m_valid), .m_axis_tready(m_ready), .m_axis_tlast(m_last),
       .s_axil_awaddr(offset), .s_axil_awprot(3'd0),
       .s_axil_awvalid(writing), .s_axil_awready(awready),
       .s_axil_wdata(word), .s_axil_wstrb(4'hF), .s_axil_wvalid(writing), .s_axil_wready(),
       .s_axil_bresp(), .s_axil_bvalid(), .s_axil_bready(1'b1),
-      .s_axil_araddr(${status_address}), .s_axil_arprot(3'd0),
+      .s_axil_araddr(${status_offset}), .s_axil_arprot(3'd0),
       .s_axil_arvalid(polling), .s_axil_arready(arready),
       .s_axil_rdata(status), .s_axil_rresp(), .s_axil_rvalid(rvalid), .s_axil_rready(1'b1));
 endmodule

@@ -15,7 +15,7 @@ from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.stores import RamStore, Rows, Store
 from neurochip.chip_spec.words import Payloads, from_integers
 from neurochip.golden_model.chain import model_of
-from neurochip.sim.axi_adapter import plan_as_seen
+from neurochip.sim.bus_adapter import plan_as_seen
 from neurochip.sim.compare import compare_state, compare_trace, latencies
 from neurochip.sim.device import Cell, Dut
 from neurochip.sim.report import CosimReport, Mismatch

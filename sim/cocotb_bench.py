@@ -19,7 +19,7 @@ from neurochip.chip_spec.errors import InputError, NeurochipError
 from neurochip.chip_spec.waking import WAKE_CYCLES
 from neurochip.chip_spec.words import Payloads, from_integers, to_integers
 from neurochip.rtl.ports import ports_of
-from neurochip.sim.axi_adapter import plan_as_seen
+from neurochip.sim.bus_adapter import plan_as_seen
 from neurochip.sim.cocotb_runner import JOB, OUTCOME, PROGRESS, WORK_VARIABLE
 from neurochip.sim.cold_start import bench_of
 from neurochip.sim.device import Traffic, hung

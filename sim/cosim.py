@@ -13,7 +13,7 @@ from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.state_file import state_of
-from neurochip.sim import axi_adapter
+from neurochip.sim import bus_adapter
 from neurochip.sim.bench import BenchRun
 from neurochip.sim.cold_start import bench_of, with_every_row
 from neurochip.sim.device import state_names
@@ -59,12 +59,12 @@ def cosimulate(
     scrambled = []
     if cold_start:
         verilog = with_every_row(verilog)
-        inside = (axi_adapter.INSTANCE,) if spec.bus else ()
+        inside = (bus_adapter.INSTANCE,) if spec.bus else ()
         found = (each for each in declarations(verilog.text, verilog.name) if each.is_register)
         scrambled = [replace(each, path=inside + each.path) for each in found]
     stages = [stage.name for stage in spec.stages]
     if spec.bus:
-        verilog = axi_adapter.adapted(spec, verilog)
+        verilog = bus_adapter.adapted(spec, verilog)
     names = state_names(verilog, stages)
     writable = frozenset(state_names(verilog, stages, writable=True))
     job = BenchRun(
@@ -103,7 +103,7 @@ def _run(job: BenchRun, verilog: Verilog) -> CosimReport:
         if simulator == "cxxrtl":
             from neurochip.sim.cxxrtl import CxxrtlDevice
 
-            device = CxxrtlDevice(axi_adapter.plan_as_seen(spec), verilog, cold=bool(job.scrambled))
+            device = CxxrtlDevice(bus_adapter.plan_as_seen(spec), verilog, cold=bool(job.scrambled))
             return bench_of(job, device).run(bar.update)
         from neurochip.sim.cocotb_runner import run_cocotb
 

@@ -10,7 +10,9 @@ from typing import Any, Self
 import jinja2
 
 from neurochip.bundle import vectors
+from neurochip.bundle.c_interface import CInterface
 from neurochip.chip_spec import registers
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import ToolError
 from neurochip.chip_spec.spec import Spec
 from neurochip.chip_spec.words import lanes
@@ -42,7 +44,7 @@ FILES = {
     "vivado": BundleFile(".xdc", "Vivado's constraints for the clock crossing", True),
     "quartus": BundleFile("_quartus.sdc", "Quartus's constraints for the clock crossing", True),
     "synthesis": BundleFile(".ys", "The Yosys script that gives the resources above"),
-    "header": BundleFile(".h", "Fields and registers for C and C++"),
+    "header": BundleFile(".h", "Names, fields, registers and calls for C and C++"),
     "bench": BundleFile("_tb.v", "A self-checking bench that holds its golden vectors"),
     "waivers": BundleFile(".vlt", "Verilator's lint waivers, each with its reason"),
     "fusesoc": BundleFile(".core", "A FuseSoC core, with the targets lint and sim"),
@@ -84,7 +86,7 @@ def facts_of(top: Top) -> dict[str, Any]:
         "release": metadata.version("neurochip"),
         "timing": timing_of(top),
         "files": files_of(plan.spec),
-        "registers": {register.name: register for register in registers.REGISTERS},
+        "registers": {register.name: register for register in top.registers},
         "constants": registers.constants(plan),
         "lanes": lanes,
     }
@@ -93,6 +95,21 @@ def facts_of(top: Top) -> dict[str, Any]:
 def write_sources(
     top: Top, golden: vectors.Vectors, clock: Constraint, device: Device, folder: Path
 ) -> None:
+    environment = _environment()
+    facts: dict[str, Any] = facts_of(top) | {"golden": golden, "actions": vectors, "clock": clock}
+    facts |= {"crossings": crossing.PATHS, "device": device, "yosys": tool_version("yosys")}
+    facts["script"] = synthesis_script(facts["name"], device.family)
+    for role in facts["files"].keys() - {"verilog", "datasheet"}:
+        text = environment.get_template(f"{role}.j2").render(facts)
+        (folder / facts["files"][role]).write_bytes(text.encode())
+
+
+def c_header(spec: Spec) -> str:
+    """The bundle's C header alone."""
+    return _environment().get_template("header.j2").render(facts_of(Top(ChipPlan(spec))))
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("neurochip.bundle"),
         undefined=jinja2.StrictUndefined,
@@ -102,12 +119,8 @@ def write_sources(
     )
     environment.filters["comment"] = _comment
     environment.tests["clock"] = lambda port: port.endswith("clk")
-    facts: dict[str, Any] = facts_of(top) | {"golden": golden, "actions": vectors, "clock": clock}
-    facts |= {"crossings": crossing.PATHS, "device": device, "yosys": tool_version("yosys")}
-    facts["script"] = synthesis_script(facts["name"], device.family)
-    for role in facts["files"].keys() - {"verilog", "datasheet"}:
-        text = environment.get_template(f"{role}.j2").render(facts)
-        (folder / facts["files"][role]).write_bytes(text.encode())
+    environment.filters["c_interface"] = CInterface
+    return environment
 
 
 def _comment(text: str) -> str:

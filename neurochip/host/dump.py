@@ -1,22 +1,27 @@
 """A state as the words that the register STATE_DATA reads and writes, from index 0 up."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurochip.chip_spec import outputs
+from neurochip.chip_spec import outputs, registers
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.network.templates.windows import with_plain_window
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import state_of
 
+_STAMP = struct.Struct(f"<{registers.STAMP_WORDS}I")
+_FIRST_CHAINS = {"network"}, {"automaton"}, {"network", "controller"}
+
 
 def to_dump(plan: ChipPlan, state: State) -> NDArray[np.uint32]:
-    """STATE_WORDS words, with 0 wherever no store is."""
+    """An image but for its stamp, with 0 wherever no store is."""
     dump = np.zeros(plan.state_map.size, np.uint32)
     dump[plan.state_map.addresses()] = plan.state_map.to_lanes(plan.pack(state))
     return dump
@@ -29,28 +34,77 @@ def from_dump(plan: ChipPlan, dump: NDArray[np.uint32]) -> State:
 def write_dump(
     path: PathLike, spec: Spec, state: State | PathLike | None = None, *, force: bool = False
 ) -> None:
-    """Write `state`, or a blank one, as little-endian words."""
-    state = state_of(state, spec)
-    dump = to_dump(ChipPlan(spec), model_of(spec).state() if state is None else state)
-    outputs.write(path, dump.astype("<u4").tobytes(), spec.name, kind="image", force=force)
+    """Write the image of `state`, or of a blank one, as little-endian words."""
+    plan, state = ChipPlan(spec), state_of(state, spec)
+    dump = to_dump(plan, model_of(spec).state() if state is None else state)
+    image = np.append(dump, registers.stamp_of(plan)).astype("<u4")
+    outputs.write(path, image.tobytes(), spec.name, kind="image", force=force)
 
 
 def read_dump(path: PathLike, spec: Spec) -> State:
-    """The state in a file of little-endian words."""
+    """The state in an image of this chip, or in one of release 0.1.0, which has no stamp."""
     plan = ChipPlan(spec)
     with reading(path):
-        size, wanted = Path(path).stat().st_size, 4 * plan.state_map.size
-        if size != wanted:
-            raise InputError(
-                f"{path}: has {size:,} bytes, but an image of this spec has {wanted:,}"
-            )
+        _check_origin(Path(path), plan)
         dump = np.fromfile(path, "<u4")
     try:
         state = from_dump(plan, dump)
         model_of(spec).restore(state)
     except (ValueError, OverflowError, LookupError):
         raise InputError(f"{path}: holds values that no state of this spec has") from None
+    _check_constants(path, plan, dump, state)
     return state
+
+
+def _check_origin(path: Path, plan: ChipPlan) -> None:
+    size, unstamped, stamp_bytes = path.stat().st_size, 4 * plan.state_map.size, _STAMP.size
+    with path.open("rb") as file:
+        file.seek(max(0, size - stamp_bytes))
+        magic, shape = _STAMP.unpack(file.read(stamp_bytes).rjust(stamp_bytes))
+    stamped, own_shape = magic == registers.IMAGE_MAGIC, registers.stamp_of(plan)[1]
+    if stamped and shape != own_shape:
+        raise InputError(
+            f"{path}: is the image of another chip: its SHAPE_HASH is {shape:08x}, and that of "
+            f"{plan.spec.name} is {own_shape:08x}"
+        )
+    if size == unstamped + stamp_bytes * stamped and (stamped or _laid_out_as_first(plan.spec)):
+        return
+    if not stamped and not _laid_out_as_first(plan.spec):
+        raise InputError(
+            f"{path}: has no stamp at its end, so it is cut short, or no image, or from neurochip "
+            "0.1.0, which did not lay out this chip's state as it is now; in that case, convert "
+            "it to a state file with `image --save` of 0.1.0"
+        )
+    if size == unstamped + stamp_bytes:
+        raise InputError(f"{path}: has no stamp at its end, so it is no image of this chip")
+    raise InputError(
+        f"{path}: has {size:,} bytes, but an image of this spec has {unstamped + stamp_bytes:,}"
+    )
+
+
+def _laid_out_as_first(spec: Spec) -> bool:
+    """Whether release 0.1.0 had this chip, with every bit of its state in the same place."""
+    if {stage.name for stage in spec.stages} not in _FIRST_CHAINS:
+        return False
+    if spec.controller and spec.controller.hold > 1:
+        return False
+    neurons = {neuron.name: neuron for neuron in spec.network.neurons} if spec.network else {}
+    return all(with_plain_window(each, neurons.get) == each for each in neurons.values())
+
+
+def _check_constants(
+    path: PathLike, plan: ChipPlan, dump: NDArray[np.uint32], state: State
+) -> None:
+    """Chips of one shape differ in what a state leaves out, such as a folded network's wiring."""
+    found, own = plan.state_map.from_lanes(dump[plan.state_map.addresses()]), plan.pack(state)
+    for region in plan.state_map.regions:
+        stage, store = region.stage, region.store
+        rows = list(own[stage][store.name])
+        if not store.learned and rows == list(store.init) and rows != found[stage][store.name]:
+            raise InputError(
+                f"{path}: is the image of another chip of the same shape: it differs from "
+                f"{plan.spec.name} in the {store.name} of its {stage}"
+            )
 
 
 def used_spans(plan: ChipPlan) -> list[range]:

@@ -1,1 +1,1 @@
-"""A core as a peripheral: lossless streams, registers, and AXI around them."""
+"""A core as a peripheral: lossless streams, registers, and AXI or Wishbone around them."""

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal
+from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.bus import full_rate_credits
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.bus import axi_lite
-from neurochip.rtl.bus.crossing import Crossing
-from neurochip.rtl.bus.peripheral import Peripheral
+from neurochip.rtl.bus.wrapper import IRQ_NOTE, Wrapper, core_clock
 from neurochip.rtl.cores import CoreChain
 
 NOTES = {
@@ -26,6 +24,7 @@ NOTES = {
     "m_axis_tready": "May stay low for any time; no result is lost",
     "m_axis_tlast": "Ends the result of a word that came with s_axis_tlast",
     **{f"s_axil_{name}": note for name, note in axi_lite.NOTES.items()},
+    "irq": IRQ_NOTE,
 }
 
 
@@ -40,18 +39,18 @@ def _axi_stream(word_bits: int) -> wiring.Signature:
 
 
 def members(plan: ChipPlan) -> dict[str, wiring.Member]:
-    own_clock = plan.spec.bus and plan.spec.bus.own_clock
     return {
         "aclk": In(1),
         "aresetn": In(1),
-        **({"core_clk": In(1)} if own_clock else {}),
+        **core_clock(plan),
         "s_axis": In(_axi_stream(plan.word.size)),
         "m_axis": Out(_axi_stream(plan.result.size)),
         "s_axil": In(axi_lite.SIGNATURE),
+        "irq": Out(1),
     }
 
 
-class AxiWrapper(wiring.Component):
+class AxiWrapper(Wrapper):
     """AXI4-Stream in and out, lossless and at the core's own rate, and AXI4-Lite for registers.
 
     `core` needs its state port, and a spec with `[bus]`.
@@ -59,28 +58,18 @@ class AxiWrapper(wiring.Component):
 
     aclk: Signal
     aresetn: Signal
-    core_clk: Signal
     s_axis: Any
     m_axis: Any
     s_axil: Any
 
     def __init__(self, core: CoreChain) -> None:
-        super().__init__(members(core.plan))
-        self.core, self.own_clock = core, "core_clk" in self.signature.members
-        self.credits = full_rate_credits(core.plan.latency_cycles, core.plan.spacing_cycles)
+        super().__init__(core, members(core.plan))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.domains.sync = ClockDomain()
-        m.d.comb += [ClockSignal().eq(self.aclk), ResetSignal().eq(~self.aresetn)]
-
-        peripheral = Peripheral(self.core, credits=self.credits)
-        inner = Crossing(peripheral, self.core_clk) if self.own_clock else peripheral
-        m.submodules.ip = inner
         m.submodules.lite = lite = axi_lite.AxiLite()
         wiring.connect(m, wiring.flipped(self.s_axil), lite.bus)
-        wiring.connect(m, lite.request, inner.request)
-        wiring.connect(m, inner.response, lite.response)
+        inner = self.behind(m, lite, clock=self.aclk, reset=~self.aresetn, streams=True)
         m.d.comb += [
             inner.i.payload.word.eq(self.s_axis.tdata),
             inner.i.payload.mark.eq(self.s_axis.tlast),

@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.registers import ADDRESS_BITS
-from neurochip.rtl.bus.peripheral import REQUEST, RESPONSE
+from neurochip.rtl.bus.peripheral import REQUEST, RESPONSE, register_index
 
 SIGNATURE = wiring.Signature(
     {
@@ -25,7 +25,7 @@ NOTES = {
     "bresp": "SLVERR if the write was refused",
     "araddr": "Byte offset of the register to read",
     "arprot": "Ignored",
-    "rresp": "SLVERR if there is no such readable register",
+    "rresp": "SLVERR if the read was refused",
 }
 _SLVERR = 0b10
 
@@ -64,12 +64,10 @@ class AxiLite(wiring.Component):
 
         with m.FSM():
             with m.State("poll"):
-                m.d.sync += request.index.eq(Mux(write, bus.awaddr, bus.araddr)[2:])
+                address = Mux(write, bus.awaddr, bus.araddr)[2:]
+                m.d.sync += request.index.eq(register_index(address, write, bus.wstrb))
                 with m.If(~Mux(write, bus.awvalid & bus.wvalid, bus.arvalid)):
                     m.d.sync += write.eq(~write)
-                with m.Elif(write & ~bus.wstrb.all()):
-                    m.d.sync += answer.error.eq(1)
-                    m.next = "accept"
                 with m.Else():
                     m.d.sync += self.request.valid.eq(1)
                     m.next = "access"

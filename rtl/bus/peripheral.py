@@ -1,4 +1,4 @@
-"""A core with backpressure and registers: what the AXI wrapper and the board link both drive."""
+"""A core with backpressure and registers: what a bus wrapper and the board link both drive."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ from amaranth import (
     Cat,
     ClockDomain,
     ClockSignal,
+    Const,
     DomainRenamer,
     Module,
+    Mux,
     ResetSignal,
     Signal,
     Value,
@@ -16,13 +18,19 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec import registers
-from neurochip.chip_spec.registers import REGISTERS, Register
+from neurochip.chip_spec.registers import CORE_REGISTERS, Register
 from neurochip.rtl.bus.lossless import Lossless
 from neurochip.rtl.cores import CoreChain
 from neurochip.rtl.lib.layouts import struct
+from neurochip.rtl.lib.logic import registered
 
 REQUEST = data.StructLayout({"index": registers.INDEX_BITS, "write": 1, "data": 32})
 RESPONSE = data.StructLayout({"data": 32, "error": 1})
+
+
+def register_index(address: Value, write: Value, byte_lanes: Value) -> Value:
+    """A write of less than 32 bits goes to a register that refuses all writes."""
+    return Mux(write & ~byte_lanes.all(), registers.ID.index, address)
 
 
 def marked(layout: data.StructLayout) -> data.StructLayout:
@@ -37,6 +45,9 @@ class Peripheral(wiring.Component):
     and reads of the state, first stop the input and wait for the core to rest, so they fall
     between two words. The queue has room for all that is in flight, so a stalled `o` cannot
     hold that up. A register that cannot be read or written as asked gives `error`.
+
+    If `guarded`, so does an index out of range, and the state is followed by an image's stamp.
+    A board does without, as its host checks both.
     """
 
     i: stream.Interface
@@ -45,8 +56,8 @@ class Peripheral(wiring.Component):
     response: stream.Interface
     status: data.View
 
-    def __init__(self, core: CoreChain, *, credits: int) -> None:
-        self.core = core
+    def __init__(self, core: CoreChain, *, credits: int, guarded: bool = False) -> None:
+        self.core, self._guarded = core, guarded
         self.lossless = Lossless(
             struct(core.plan.word),
             struct(core.plan.result),
@@ -54,11 +65,14 @@ class Peripheral(wiring.Component):
             packet_words=core.plan.packet_words,
         )
         self._constants = registers.constants(core.plan)
+        self._stamp = registers.stamp_of(core.plan) if guarded else []
+        self._words = core.plan.state_map.size + len(self._stamp)
+        self._constants[registers.STATE_WORDS.name] = self._words
         self._control: Any = Signal(
             struct(registers.CONTROL.layout), init={"learn": 1}, name="control"
         )
         self._tag = Signal(32, init=self._constants["SPEC_HASH"], reset_less=True, name="tag")
-        self._index = Signal(range(core.plan.state_map.size + 1), name="word_index")
+        self._index = Signal(range(self._words + 1), name="word_index")
         self._stop = Signal(name="stop")
         self._offering = Signal(name="offering")
         self._core_reset = Signal(name="core_reset")
@@ -123,6 +137,7 @@ class Peripheral(wiring.Component):
             self.request.ready.eq(self.response.valid),
         ]
         m.d.sync += [port.start.eq(0), self.core.forget.eq(0), self._core_reset.eq(0)]
+        outside = self._outside(m)
         with m.FSM():
             with m.State("wait"):
                 m.d.sync += self._stop.eq(self._control.pause)
@@ -132,7 +147,10 @@ class Peripheral(wiring.Component):
                 with m.Elif(self.request.valid):
                     m.next = "answer"
             with m.State("drain"):
-                with m.If(self.core.idle & ~self._offering):
+                if self._guarded:
+                    with m.If(outside):
+                        m.next = "answer"
+                with m.If(self.core.idle & ~self._offering & ~outside):
                     m.d.sync += port.start.eq(of_state)
                     m.next = "act"
             with m.State("act"):
@@ -147,6 +165,17 @@ class Peripheral(wiring.Component):
                 m.d.comb += self.response.valid.eq(1)
                 m.next = "wait"
 
+    def _outside(self, m: Module) -> Value:
+        """Whether the request of a clock ago is for an index out of range."""
+        if not self._guarded:
+            return Const(0)
+        request = self.request.payload
+        beyond = self._is(registers.STATE_INDEX) & request.write & (request.data >= self._words)
+        run_out = self._is(registers.STATE_DATA) & (self._index == self._words)
+        outside = registered(m, beyond | run_out, "out_of_range")
+        m.d.comb += self.response.payload.error.eq(outside)
+        return outside
+
     def _write(self, m: Module) -> None:
         for register, target in (
             (registers.TAG, self._tag),
@@ -159,16 +188,19 @@ class Peripheral(wiring.Component):
                 m.d.sync += target.eq(self.request.payload.data)
 
     def _read(self, m: Module) -> None:
+        state_data = self.core.state.r_data  # 0 where no store is.
+        for index, word in enumerate(self._stamp, self.core.plan.state_map.size):
+            state_data |= Mux(registered(m, self._index == index, "at_stamp"), word, 0)
         values = self._constants | {
             registers.TAG.name: self._tag,
             registers.CONTROL.name: self._control,
             registers.STATUS.name: self.status,
             registers.STATE_INDEX.name: self._index,
-            registers.STATE_DATA.name: self.core.state.r_data,
+            registers.STATE_DATA.name: state_data,
         }
         request, response = self.request.payload, self.response.payload
         with m.Switch(request.index):
-            for register in REGISTERS:
+            for register in CORE_REGISTERS:
                 with m.Case(register.index):
                     m.d.comb += response.data.eq(values.get(register.name, 0))
                     if register.access != "rw":

@@ -28,6 +28,7 @@ CASES = {
     "folded": ("folded", {}),
     "automaton": ("automaton", {"own_clock": True}),
     "controller": ("controller", {}),
+    "wishbone": ("folded", {"protocol": "wishbone"}),
 }
 QUICK = "--ticks", 40, "--device", "ice40-up5k"
 
@@ -106,7 +107,7 @@ def test_the_instance_template_compiles_without_warnings(bundle, tmp_path):
 @pytest.mark.parametrize("language", [("c", "-std=c99"), ("c++", "-std=c++11")], ids=["c", "c++"])
 def test_the_header_compiles(bundle, language, tmp_path):
     uses = "TINY_IN_LEARN_LSB < TINY_IN_WIDTH"
-    if "aclk" in (bundle / "tiny.sdc").read_text():
+    if re.search("aclk|wb_clk", (bundle / "tiny.sdc").read_text()):
         uses += " && TINY_ID_VALUE == 0x4E434850 && TINY_STATE_DATA_OFFSET == 0x2C"
     (tmp_path / "user").write_text(f'#include "tiny.h"\ntypedef char holds[{uses} ? 1 : -1];\n')
     flags = "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only", "-I", bundle

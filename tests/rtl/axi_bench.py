@@ -15,7 +15,7 @@ from cocotbext import axi
 
 from neurochip.chip_spec import registers
 from neurochip.chip_spec.chain import ChipPlan
-from neurochip.chip_spec.words import from_integers, to_integers
+from neurochip.chip_spec.words import from_integers, lanes, to_integers
 from neurochip.golden_model.chain import model_of
 from neurochip.host.dump import from_dump, to_dump
 from neurochip.rtl.cores import core_of
@@ -25,6 +25,7 @@ from tests.generators.tiny_specs import apply, part, steps_of, tiny, words_of
 
 CORE, BUS, CORE_CLOCK_PS = json.loads(os.environ["AXI_CASE"])
 TICKS = 40 if CORE in ("folded", "controller") else 160
+DRAINED = registers.EVENTS.mask("drained")
 bench_test = cocotb.test(timeout_time=3, timeout_unit="ms")
 
 
@@ -226,8 +227,9 @@ async def identifies_itself_and_refuses_bad_accesses(dut):
     for refused in (
         await system.lite.write(registers.ID.offset, bytes(4)),
         await system.lite.write(registers.CONTROL.offset, bytes(1)),
-        await system.lite.write(0x3C, bytes(4)),
-        await system.lite.read(0x3C, 4),
+        await system.lite.write(registers.RESULT.offset, bytes(4)),
+        await system.lite.read(registers.RESULT.offset, 4),
+        await system.lite.read(registers.WORD.offset, 4),
         await system.lite.read(registers.FORGET.offset, 4),
     ):
         assert refused.resp == axi.AxiResp.SLVERR
@@ -237,3 +239,63 @@ async def identifies_itself_and_refuses_bad_accesses(dut):
     assert [await task for task in together] == [0x4E434850] * 4
     await system.bus_reset()
     assert await system.read(registers.TAG) == 0xC0FFEE
+
+
+@bench_test
+async def an_index_out_of_range_is_an_error_and_an_event(dut):
+    system = await System.start(dut, stalls=False)
+    size, index = await system.read(registers.STATE_WORDS), registers.STATE_INDEX
+    await system.write(registers.IRQ_ENABLE, registers.EVENTS.mask("refused"))
+    await system.write(index, size - 2)
+    assert [await system.read(registers.STATE_DATA) for _ in "ab"] == registers.stamp_of(
+        system.plan
+    )
+    assert not dut.irq.value
+    for refused in (
+        await system.lite.read(registers.STATE_DATA.offset, 4),
+        await system.lite.write(registers.STATE_DATA.offset, bytes(4)),
+        await system.lite.write(index.offset, size.to_bytes(4, "little")),
+        await system.lite.write(index.offset, (1 << 31).to_bytes(4, "little")),
+    ):
+        assert refused.resp == axi.AxiResp.SLVERR
+    assert await system.read(index) == size and dut.irq.value
+    await system.write(registers.EVENTS, registers.EVENTS.mask("refused"))
+    await ClockCycles(dut.aclk, 2)
+    assert not dut.irq.value
+
+
+@bench_test
+async def a_result_leaves_the_way_that_its_word_came(dut):
+    system = await System.start(dut, stalls=True)
+    plan, words, order = system.plan, words_of(system.spec, TICKS), []
+    words = part(words, 0, 24)
+    payloads, popped = plan.encode(words), []
+
+    async def watch():
+        """The order in which the two ways reach the core."""
+        was_full = False
+        while True:
+            await RisingEdge(dut.aclk)
+            full = bool(dut.mail.word_full.value)
+            order.extend([False] * (was_full and not full))
+            order.extend([True] * bool(dut.s_axis_tvalid.value and dut.s_axis_tready.value))
+            was_full = full
+
+    cocotb.start_soon(watch())
+    system.send(part(words, 6, 24))
+    for payload in payloads[:6]:
+        for lane in payload:
+            await system.write(registers.WORD, lane)
+        while not (events := await system.read(registers.EVENTS)) & DRAINED:
+            if events & registers.EVENTS.mask("result"):
+                popped += [
+                    await system.read(registers.RESULT) for _ in range(lanes(plan.result.size))
+                ]
+    streamed = from_integers((await system.sink.recv()).tdata, plan.result.size)
+
+    by_stream = np.array(order)
+    turns = np.argsort(np.argsort(by_stream, kind="stable"))
+    results = system.model.process({name: field[turns] for name, field in words.items()})
+    popped = np.array(popped, np.uint32).reshape(-1, lanes(plan.result.size))
+    for given, chosen in (streamed, by_stream), (popped, ~by_stream):
+        assert_same(plan.decode(given), {k: np.asarray(v)[chosen] for k, v in results.items()})

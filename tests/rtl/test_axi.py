@@ -40,11 +40,16 @@ def test_cocotbext_axi_drives_the_wrapper(core, bus, core_clock_ps, tmp_path, mo
             "COCOTB_REWRITE_ASSERTION_FILES": "",
         },
     )
-    assert get_results(results) == (7, 0)
+    assert get_results(results) == (9, 0)
 
 
 @pytest.mark.parametrize(
-    ("core", "bus", "sim"), [("folded", {}, "icarus"), ("parallel", OWN_CLOCK, "cxxrtl")]
+    ("core", "bus", "sim"),
+    [
+        ("folded", {}, "icarus"),
+        ("parallel", OWN_CLOCK, "cxxrtl"),
+        ("folded", {"protocol": "wishbone"} | OWN_CLOCK, "icarus"),
+    ],
 )
 def test_cosim_checks_the_wrapped_verilog(cli, core, bus, sim):
     outcome = cli("cosim", spec_file(core, bus), "--sim", sim, "--ticks", 100, "--json")

@@ -16,7 +16,11 @@ def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
     tally.add("bus.registers", 110, 85)
     _count_state_port(tally, plan.state_map)
 
-    credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles)
+    if streams := bus.protocol == "axi":
+        tally.add("bus.mailbox", plan.word.size + 20)  # The choice between stream and register.
+    tally.add("bus.mailbox", plan.result.size + 90, plan.word.size + 25)
+
+    credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles) if streams else 2
     words = max(credits * plan.packet_words, 3)
     count_ram(tally, RamStore("queue", plan.result.size, words - 1), reads_old=True)
     tally.add("bus.queue", 6 * levels(words) + 2 * credits, 4 * levels(words) + credits)
