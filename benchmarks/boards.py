@@ -17,7 +17,7 @@ from neurochip.chip_spec.bus import BusSpec
 from neurochip.sim.virtual_board import VirtualBoard
 
 BITSTREAMS = [
-    *((name, "icebreaker") for name in ("logs", "tone", "pilot")),
+    *((name, "icebreaker") for name in ("speech", "logs", "tone", "pilot")),
     ("verse", "ulx3s"),
     ("pilot", "tangnano9k"),
 ]

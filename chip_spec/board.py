@@ -39,7 +39,7 @@ def _dotted(table: Any) -> Any:
     """TOML reads the key `samples.x` as a table in a table."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         inner = _dotted(value)
         flat |= {f"{key}.{k}": v for k, v in inner.items()} if inner is not value else {key: value}
@@ -94,9 +94,9 @@ class BoardSpec(Section):
     tick_hz: Rate | None = None
     tick: Pin | None = None
     microphone: MicrophoneSpec | None = None
-    inputs: Annotated[dict[str, Source], BeforeValidator(_dotted)] = {}
-    teach: Annotated[dict[str, Pin], BeforeValidator(_dotted)] = {}
-    outputs: Annotated[dict[str, Pins], BeforeValidator(_dotted)] = {}
+    inputs: Annotated[dict[str, Source], BeforeValidator(_dotted)] = Field(default={})
+    teach: Annotated[dict[str, Pin], BeforeValidator(_dotted)] = Field(default={})
+    outputs: Annotated[dict[str, Pins], BeforeValidator(_dotted)] = Field(default={})
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -18,6 +18,8 @@ OPENING = 0
 
 COMMAND = Layout(index=INDEX_BITS, write=1, stream=1)
 """Read or write `count / 4` words of one register, or stream `count` bytes of input words."""
+RELEASE = COMMAND.pack(write=1, stream=1)
+"""Gives the core back to the board's own pins, from which any other command takes it."""
 
 
 def word_bytes(layout: Layout) -> int:

@@ -6,20 +6,23 @@ from neurochip.chip_spec.errors import InputError
 
 FAST_BAUD, SLOW_BAUD = 1_000_000, 115_200
 """The rates that a host tries by itself."""
+GOWIN_PART = "GW1NR-LV9QN88PC6/I5"
 
 
 @dataclass(frozen=True)
 class Board:
-    """`platform` names its class in amaranth-boards, and `loader` its name in openFPGALoader,
-    which `writes` either its "flash" or its "SRAM"."""
+    """`platform` is its class, or names it in amaranth-boards. `loader` is its name in
+    openFPGALoader, which `writes` either its "flash" or its "SRAM". `pins` are a pin table's names.
+    """
 
     name: str
-    platform: str
+    platform: str | type
     device: str
     nextpnr: tuple[str, ...]
-    loader: str
+    loader: str | None
     baud: int = FAST_BAUD
     writes: str = "SRAM"
+    pins: tuple[tuple[str, str], ...] = ()
 
 
 def _ulx3s(name: str, size: int) -> Board:
@@ -45,7 +48,7 @@ BOARDS = {
             "tangnano9k",
             "tang_nano_9k.TangNano9kPlatform",
             "gowin-gw1nr9",
-            ("--device", "GW1NR-LV9QN88PC6/I5", "--vopt", "family=GW1N-9C"),
+            ("--device", GOWIN_PART, "--vopt", "family=GW1N-9C"),
             "tangnano9k",
             SLOW_BAUD,  # Its bridge is reported to garble 1 Mbaud under Linux's serial driver.
         ),
@@ -57,5 +60,8 @@ def board_named(name: str) -> Board:
     """A board by its name, whatever the case and the separators."""
     plain = {key.replace("-", ""): board for key, board in BOARDS.items()}
     if (key := "".join(filter(str.isalnum, name.lower()))) not in plain:
-        raise InputError(f"unknown board {name!r}; choose from {', '.join(BOARDS)}")
+        raise InputError(
+            f"unknown board {name!r}; choose from {', '.join(BOARDS)}, or give your own as "
+            "FILE.toml, FILE.py:CLASS or MODULE:CLASS"
+        )
     return plain[key]

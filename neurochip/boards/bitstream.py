@@ -7,22 +7,30 @@ import shutil
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from neurochip.boards import Board, board_named, gowin
-from neurochip.boards.pins import TOP, Pins, clocks_per_bit, platform_of
+from amaranth.build.res import ResourceError
+
+from neurochip.boards import Board, gowin
+from neurochip.boards.clock import choose_clock
+from neurochip.boards.pins import TOP, Pins
+from neurochip.boards.platforms import find_board, platform_of
 from neurochip.chip_spec import outputs
+from neurochip.chip_spec.board_plan import BoardPlan
+from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
-from neurochip.chip_spec.errors import CheckFailed, ToolError
+from neurochip.chip_spec.errors import CheckFailed, InputError, ToolError
 from neurochip.chip_spec.files import PathLike
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.estimate import LABELS, available_on
 from neurochip.golden_model.state_file import state_of
 from neurochip.toolchain.blocks import Blocks
+from neurochip.toolchain.board import export_board
 from neurochip.toolchain.cache import cached, source_digest
 from neurochip.toolchain.cells import COSTS, Resources, count_resources
 from neurochip.toolchain.compiler import install_command
 from neurochip.toolchain.devices import device_named
-from neurochip.toolchain.export import Verilog, export_board
+from neurochip.toolchain.export import Verilog
 from neurochip.toolchain.synthesis import (
     INSTANCE,
     ROUTE_LOG,
@@ -58,7 +66,10 @@ _FLOWS = {
 
 @dataclass(frozen=True)
 class Bitstream:
-    """The board runs at `clock_mhz`; the routed design would allow `fmax_mhz`."""
+    """The board runs at `clock_mhz`; the routed design would allow `fmax_mhz`.
+
+    `rate_hz` is how many words a second its pins or microphone give, if that is fixed.
+    """
 
     bitstream: Path
     board: str
@@ -68,6 +79,8 @@ class Bitstream:
     used: Resources
     available: dict[str, int]
     tools: dict[str, str]
+    pll: bool = False
+    rate_hz: float | None = None
 
 
 def build_bitstream(
@@ -77,22 +90,30 @@ def build_bitstream(
     *,
     state: State | PathLike | None = None,
     baud: int | None = None,
+    clock_mhz: float | None = None,
     force: bool = False,
 ) -> Bitstream:
     """Write the bitstream, unless the design does not fit or misses the board's clock."""
-    board = board_named(board) if isinstance(board, str) else board
+    board = find_board(board) if isinstance(board, str) else board
     device, baud = device_named(board.device), board.baud if baud is None else baud
     flow = _FLOWS[device.family]
     path = Path(folder) / f"{spec.name}.{flow.suffix}"
     outputs.check([path], spec.name, force=force)
     tools = {tool: tool_version(tool) for tool in ("yosys", flow.package)}
-    clock_hz = platform_of(board).default_clk_frequency
-    verilog = export_board(spec, clocks_per_bit(clock_hz, baud), state=state_of(state, spec))
+    plan, platform = BoardPlan(ChipPlan(spec)), platform_of(board)
+    asked = plan.table.clock_mhz if clock_mhz is None else clock_mhz
+    clock = choose_clock(plan, device.family, platform.default_clk_frequency / 1e6, asked, baud)
+    clock_hz = clock.timing.clock_hz
+    try:  # Amaranth supplies the top level and the pin constraints; the tools are run from here.
+        top = platform.prepare(Pins(board, plan, clock.setting), TOP)
+    except ResourceError as error:
+        raise InputError(f"{board.name}: {error}") from None
+    verilog = export_board(spec, clock.clocks_per_bit, clock.timing, state=state_of(state, spec))
     check_ram_style(verilog, device.family)
 
     recipe = SYNTHESIS, COSTS, source_digest(Path(__file__).parent)
-    key = verilog, board, device, clock_hz, tools, recipe
-    built = cached("bitstream", key, lambda work: _implement(verilog, board, clock_hz, work))
+    key = verilog, board.nextpnr, device, _without_paths(top), clock_hz, tools, recipe
+    built = cached("bitstream", key, lambda work: _implement(verilog, top, board, clock_hz, work))
     found = json.loads((built / "found.json").read_bytes())
     logs = {path.with_suffix(f".{name}"): built / name for name in (SYNTHESIS_LOG, ROUTE_LOG)}
     if found["fmax"] < clock_hz / 1e6:
@@ -109,10 +130,19 @@ def build_bitstream(
         outputs.remove(stale, spec.name)
     fmax = round(found["fmax"], 1)
     used, available = Resources(**found["used"]), available_on(device)
-    return Bitstream(path, board.name, clock_hz / 1e6, fmax, baud, used, available, tools)
+    rate = round(clock_hz / clock.timing.word_clocks, 3) if plan.rate else None
+    pll = clock.setting is not None
+    return Bitstream(path, board.name, clock.mhz, fmax, baud, used, available, tools, pll, rate)
 
 
-def _implement(verilog: Verilog, board: Board, clock_hz: float, work: Path) -> None:
+def _without_paths(top: Any) -> list[str]:
+    """The top level and its constraints, less the lines that say where their source is."""
+    texts = (top.files.get(f"{TOP}.{suffix}", "") for suffix in ("il", "pcf", "lpf", "cst"))
+    return [re.sub(r".*attribute \\src .*", "", str(text)) for text in texts]
+
+
+def _implement(verilog: Verilog, top: Any, board: Board, clock_hz: float, work: Path) -> None:
+    top.extract(work)
     used = _synthesise(verilog, board, work)
     fmax = _route(verilog.name, board, clock_hz / 1e6, work)
     module = json.loads((work / "netlist").read_bytes())["modules"][TOP]
@@ -128,10 +158,8 @@ def _implement(verilog: Verilog, board: Board, clock_hz: float, work: Path) -> N
 
 
 def _synthesise(verilog: Verilog, board: Board, work: Path) -> Resources:
-    """Amaranth supplies the top level and the pin constraints; the tools are run from here."""
     log.info("Synthesising %s for %s", verilog.name, board.name)
     device = device_named(board.device)
-    platform_of(board).prepare(Pins(verilog.name), TOP).extract(work)
     (work / "design.v").write_bytes(verilog.text.encode())
     synthesis = SYNTHESIS[device.family].format(top=TOP)
     if device.family == "gowin":
@@ -190,7 +218,12 @@ def _pack(board: Board, work: Path) -> None:
         run_program([*packer, "-o", "bitstream", "routed"], work, "gowin_pack")
 
 
-def find_loader() -> str:
+def find_loader(board: Board) -> str:
+    if board.loader is None:
+        raise InputError(
+            f"{board.name} has no `loader`, which a pin table can give; leave out --program, and "
+            "load the bitstream with the board's own tool"
+        )
     if (loader := shutil.which("openFPGALoader")) is None:
         command = install_command("openfpgaloader", "openFPGALoader", "openfpgaloader")
         raise ToolError(f"programming needs openFPGALoader, which is not installed; run: {command}")
@@ -199,9 +232,10 @@ def find_loader() -> str:
 
 def program(built: Bitstream) -> str:
     """Hand the bitstream to openFPGALoader, and return what it wrote: "flash" or "SRAM"."""
-    board, path = board_named(built.board), str(built.bitstream.resolve())
+    board, path = find_board(built.board), str(built.bitstream.resolve())
     log.info("Writing the %s of the %s", board.writes, board.name)
-    printed = run_program([find_loader(), "-b", board.loader, path], Path.cwd(), "openFPGALoader")
+    command = [find_loader(board), "-b", str(board.loader), path]
+    printed = run_program(command, Path.cwd(), "openFPGALoader")
     # It exits with 0 even if an iCE40's CDONE never rises, or a Gowin refuses the bitstream.
     lines = printed.replace(path, "the bitstream").splitlines()
     if failures := [line.strip() for line in lines if re.search(r"(?i)fail|error|timeout", line)]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import neurochip
-from neurochip.boards import BOARDS, board_named
+from neurochip.boards import BOARDS
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec, read_state
@@ -22,8 +22,19 @@ _PROGRAMMED = {
 
 @click.command()
 @options.spec_argument
-@click.option("--board", "board_name", required=True, help=f"One of {', '.join(BOARDS)}.")
+@click.option(
+    "--board",
+    "board_name",
+    required=True,
+    help=f"One of {', '.join(BOARDS)}; or a pin table FILE.toml; or an Amaranth platform as "
+    "FILE.py:CLASS or MODULE:CLASS.",
+)
 @options.output_option
+@click.option(
+    "--clock-mhz",
+    type=click.FloatRange(1, 400),
+    help="Made by the PLL.  [default: that of [board], or the slowest that serves]",
+)
 @click.option("--baud", type=int, help="The link's rate.  [default: the board's]")
 @click.option(
     "--program", is_flag=True, help="Then load it: to an iCEBreaker's flash, or others' SRAM."
@@ -34,24 +45,29 @@ def bitstream(
     spec_path: Path,
     board_name: str,
     output: Path,
+    clock_mhz: float | None,
     baud: int | None,
     program: bool,
     state: Path | None,
     as_json: bool,
 ) -> None:
-    """Build the core, behind a serial link, for a board."""
-    spec, board = load_spec(spec_path), board_named(board_name)
+    """Build the core for a board: behind a serial link, and on the pins of [board]."""
+    spec = load_spec(spec_path)
     from neurochip.boards import bitstream as flow
+    from neurochip.boards.platforms import find_board
     from neurochip.flow.estimate import LABELS
 
+    board = find_board(board_name)
     if program:
-        flow.find_loader()
-    built = flow.build_bitstream(spec, board, output, state=state, baud=baud)
+        flow.find_loader(board)
+    built = flow.build_bitstream(spec, board, output, state=state, baud=baud, clock_mhz=clock_mhz)
     written = flow.program(built) if program else None
     lines = [
         f"Wrote {built.bitstream}" + _PROGRAMMED[written],
-        f"  Clock: {built.clock_mhz:g} MHz; the routed design allows {built.fmax_mhz} MHz",
+        f"  Clock: {built.clock_mhz:g} MHz{' from the PLL' * built.pll}; "
+        f"the routed design allows {built.fmax_mhz} MHz",
         f"  Link: {built.baud:,} baud",
+        *([f"  Pins: {built.rate_hz:,g} words a second"] if built.rate_hz else []),
         *(
             f"  {LABELS[k]}: {getattr(built.used, k):,} of {n:,}"
             for k, n in built.available.items()
@@ -63,14 +79,40 @@ def bitstream(
 @click.command("virtual-board")
 @options.spec_argument
 @click.option("--link", type=FILE, help="Also make this symbolic link to the port, for its life.")
+@click.option("--sound", "sounds", type=FILE, multiple=True, help="Play this to the microphone.")
+@click.option("--seconds", type=click.FloatRange(0, 3600), help="Run for this long in silence.")
+@click.option("--press", multiple=True, metavar="PIN", help="Hold this input pin active meanwhile.")
 @options.state_option
 @options.json_option
-def virtual_board(spec_path: Path, link: Path | None, state: Path | None, as_json: bool) -> None:
+def virtual_board(
+    spec_path: Path,
+    link: Path | None,
+    sounds: tuple[Path, ...],
+    seconds: float | None,
+    press: tuple[str, ...],
+    state: Path | None,
+    as_json: bool,
+) -> None:
     """Simulate a board behind a serial port, until Ctrl-C.
 
     Prints the port once the board is ready. Give that to --port in another terminal.
+
+    With --sound or --seconds it runs alone instead, and prints what its output pins do.
     """
     spec = load_spec(spec_path)
+    if sounds or press or seconds is not None:
+        if link or not (sounds or seconds is not None):
+            raise InputError("a board runs alone with --sound or --seconds, and with no --link")
+        from neurochip.boards.rehearsal import rehearse
+
+        changes = rehearse(spec, sounds, seconds or 0, press, read_state(state, spec))
+        rows = (
+            f"{row['seconds']:9.4f} s  {row['output']} ({row['pin']}) "
+            + ("on" if row["active"] else "off")
+            for row in changes
+        )
+        finish(as_json, {"changes": changes}, "\n".join(rows) or "No output pin changed")
+        return
     if link and (link.is_symlink() or link.exists()):
         raise InputError(f"{link} exists; remove it, or choose another name for --link")
     from neurochip.sim.virtual_board import VirtualBoard

@@ -84,7 +84,7 @@ class BoardEngine:
         self.holds_spec = True
 
     def close(self) -> None:
-        self.session.line.close()
+        self.session.close()
 
     def _identify(self) -> None:
         port, wanted = self.session.line.port, self._constants

@@ -11,7 +11,7 @@ import serial
 
 from neurochip.boards import FAST_BAUD, SLOW_BAUD
 from neurochip.chip_spec.errors import InputError, ToolError
-from neurochip.chip_spec.protocol import BODY_BYTES, OPENING
+from neurochip.chip_spec.protocol import BODY_BYTES, OPENING, RELEASE
 from neurochip.host.framing import Deframer, frame
 
 _POLL_SECONDS = 0.02
@@ -75,6 +75,17 @@ class Session:
             raise ToolError(f"{self.line.port}: lost the serial port: {error}") from None
         self._sequence = self._sequence % 255 + 1
         return reply[1:-1], reply[-1]
+
+    def close(self) -> None:
+        """Give the core back to the board's pins, and close the line."""
+        try:
+            if self._sequence != OPENING:
+                self._sequence = OPENING  # It is run even if the last request was cut short.
+                with suppress(ToolError):
+                    self.exchange(RELEASE, 0, b"", 0)
+        finally:
+            self._sequence = OPENING
+            self.line.close()
 
     def _try(self, request: bytes, seconds: float) -> bytes | None:
         """Replies to earlier requests, which were sent more than once, are passed over."""

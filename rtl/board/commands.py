@@ -3,13 +3,27 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import wiring
-from amaranth.lib.wiring import In
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
 
+from neurochip.chip_spec.plan import Plan
 from neurochip.chip_spec.protocol import COMMAND, word_bytes
 from neurochip.rtl.board.frames import EXCHANGE
-from neurochip.rtl.bus.peripheral import Peripheral
+from neurochip.rtl.bus.peripheral import REQUEST, RESPONSE, marked
 from neurochip.rtl.lib.layouts import struct
+
+
+def core_port(plan: Plan) -> wiring.Signature:
+    """A `Peripheral`, as what drives it sees it."""
+    return wiring.Signature(
+        {
+            "i": Out(stream.Signature(marked(struct(plan.word)))),
+            "o": In(stream.Signature(marked(struct(plan.result)))),
+            "request": Out(stream.Signature(REQUEST)),
+            "response": In(stream.Signature(RESPONSE)),
+            "owing": In(1),
+        }
+    )
 
 
 class Commands(wiring.Component):
@@ -18,20 +32,28 @@ class Commands(wiring.Component):
     The streams are pipes of bytes, so a word may span frames and can have any width. A stream
     command ends when every word has had its result, or sooner if the reply is full; the host
     then sends the unused bytes again.
+
+    Every command `wants` the core and waits until it is `granted`, but for a release, which gives
+    it back.
     """
 
     exchange: Any
+    core: Any
+    wants: Signal
+    granted: Signal
 
-    def __init__(self, peripheral: Peripheral) -> None:
-        self._peripheral = peripheral
-        super().__init__({"exchange": In(EXCHANGE)})
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        sharing = {"wants": Out(1), "granted": In(1, init=1)}
+        super().__init__({"exchange": In(EXCHANGE), "core": Out(core_port(plan))} | sharing)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ip = ip = self._peripheral
+        ip = self.core
         exchange, request, reply = self.exchange, self.exchange.request, self.exchange.reply
-        in_bytes, out_bytes = word_bytes(ip.core.plan.word), word_bytes(ip.core.plan.result)
+        in_bytes, out_bytes = word_bytes(self._plan.word), word_bytes(self._plan.result)
         command: Any = Signal(struct(COMMAND))
+        release = command.stream & command.write
         word, left = ip.request.payload.data, Signal(8, name="bytes_left")
         shift = [word.eq(Cat(word[8:], request.payload)), left.eq(left - 1)]
         gathered = Signal(8 * in_bytes, reset_less=True)
@@ -57,9 +79,14 @@ class Commands(wiring.Component):
                 m.d.comb += request.ready.eq(1)
                 with m.If(request.valid):
                     m.d.sync += left.eq(request.payload)
+                    m.d.sync += self.wants.eq(~release)
                     m.next = "choose"
             with m.State("choose"):
-                with m.If(command.stream):
+                with m.If(release):
+                    m.next = "finish"
+                with m.Elif(~self.granted):
+                    m.next = "choose"
+                with m.Elif(command.stream):
                     m.next = "stream"
                 with m.Elif(left == 0):
                     m.next = "finish"
@@ -101,7 +128,7 @@ class Commands(wiring.Component):
                 with m.If(ip.o.valid & ~exchange.full):
                     m.d.comb += [reply.valid.eq(1), ip.o.ready.eq(emptied == out_bytes - 1)]
                     m.d.sync += emptied.eq(Mux(ip.o.ready, 0, emptied + 1))
-                with m.If(exchange.full | (left == 0) & ~ip.i.valid & ~ip.status.owing):
+                with m.If(exchange.full | (left == 0) & ~ip.i.valid & ~ip.owing):
                     m.next = "finish"
 
             with m.State("finish"):

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from amaranth.build import Clock
-from amaranth_boards.icebreaker import ICEBreakerPlatform
+import tomli_w
 
 import neurochip
 from neurochip.boards import board_named, gowin
@@ -18,35 +17,42 @@ from neurochip.boards.pins import TOP
 from neurochip.toolchain.devices import DEVICES
 from neurochip.toolchain.synthesis import SYNTHESIS
 from neurochip.toolchain.tools import run_yosys
-from tests.generators.tiny_specs import spec_file
+from tests.generators.tiny_specs import spec_file, table_of
 
 
 @pytest.mark.parametrize(
-    ("board", "clock_mhz", "preamble"),
+    ("board", "clock_mhz", "preamble", "pin"),
     [
-        ("iCEBreaker", 12, b"\x7e\xaa\x99\x7e"),
-        ("ulx3s-12f", 25, b"Part: LFE5U-12F"),
-        ("tang_nano_9k", 27, b"1010010111000011"),
+        ("iCEBreaker", 12, b"\x7e\xaa\x99\x7e", None),
+        ("ulx3s-12f", 40, b"Part: LFE5U-12F", "!gpio0:0+"),
+        ("tang_nano_9k", 36, b"1010010111000011", "pin:25"),
     ],
 )
-def test_a_bitstream_meets_the_clock_of_its_board(cli, board, clock_mhz, preamble):
-    found = cli("bitstream", spec_file("parallel"), "--board", board, "-o", "a b", "--json").json
+def test_a_bitstream_meets_the_clock_of_its_board(cli, board, clock_mhz, preamble, pin):
+    """With a pin to sample, the clock is a PLL's."""
+    pins = {"tick_hz": 1000, "inputs": {"a": pin, "b": "button1"}, "outputs": {"ab": "led1"}}
+    table = table_of("parallel") | ({"board": pins | {"clock_mhz": clock_mhz}} if pin else {})
+    Path("chip.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
+    found = cli("bitstream", "chip.toml", "--board", board, "-o", "a b", "--json").json
+    assert (found["pll"], found["rate_hz"]) == ((True, 1000) if pin else (False, None))
     assert found["fmax_mhz"] > found["clock_mhz"] == clock_mhz
     assert preamble in Path(found["bitstream"]).read_bytes()[:1000]
     assert found["used"]["ram_blocks"] == 1
 
 
-def test_missed_timing_is_an_error_and_leaves_no_bitstream(cli, monkeypatch):
-    oscillator = next(r for r in ICEBreakerPlatform.resources if r.name == "clk12")
-    monkeypatch.setattr(oscillator, "clock", Clock(240e6))
-    outcome = cli("bitstream", spec_file("parallel"), "--board", "icebreaker", "--baud", 20_000_000)
+def test_missed_timing_is_an_error_and_leaves_no_bitstream(cli):
+    outcome = cli("bitstream", spec_file("parallel"), "--board", "icebreaker", "--clock-mhz", 240)
     assert outcome.status == 1 and "misses timing" in outcome.err and "240 MHz" in outcome.err
-    assert re.search(r"Critical path.*\n +(commands|frames|\w+coder)\S* +\d+\.\d\d ns", outcome.err)
+    assert re.search(
+        r"Critical path.*\n +(ip|commands|frames|\w+er)\S* +\d+\.\d\d ns",
+        outcome.err,
+    )
     assert {path.name for path in Path("build").glob("tiny*")} == {
         "tiny.synthesis.log",
         "tiny.route.log",
     }
-    assert "Max frequency" in Path("build/tiny.route.log").read_text()
+    routed = Path("build/tiny.route.log").read_text()
+    assert "Max frequency" in routed and re.search(r"Derived .* of 240\.0 MHz", routed)
 
 
 def test_a_misfit_names_the_resource(cli, monkeypatch):
@@ -61,6 +67,7 @@ def test_a_misfit_names_the_resource(cli, monkeypatch):
         (["--board", "arty"], "unknown board 'arty'; choose from icebreaker"),
         (["--board", "icebreaker", "--baud", 2_200_000], "cannot make 2200000 baud"),
         (["--board", "icebreaker", "--baud", 0], "cannot make 0 baud"),
+        (["--board", "icebreaker", "--clock-mhz", 14.5], "the nearest clock is 16.875 MHz"),
     ],
 )
 def test_bad_options_are_refused(cli, options, message):

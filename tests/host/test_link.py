@@ -13,7 +13,7 @@ from neurochip.golden_model.chain import model_of
 from neurochip.host import session
 from neurochip.host.engine import BoardEngine
 from neurochip.host.framing import Deframer, frame
-from neurochip.sim.virtual_board import CompiledBoard
+from neurochip.sim.compiled_board import CompiledBoard
 from tests.generators.samples import assert_same
 from tests.generators.tiny_specs import part, tiny, words_of
 
