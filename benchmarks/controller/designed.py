@@ -48,7 +48,20 @@ OTHERS = (
     Task("CliffWalkingSlippery-v1", 30_000),
     Task("Blackjack-v1", 50_000),
 )
-SARSA: dict[str, Sarsa] = {}
+_UNIT = (-1, 1)
+SARSA = {
+    "CartPole-v1": Sarsa(
+        ((-2.4, 2.4), (-3, 3), (-0.21, 0.21), (-3, 3)), 16, 8, 0.8, 0.5, 1, 0.1, 0
+    ),
+    "MountainCar-v0": Sarsa(((-1.2, 0.6), (-0.07, 0.07)), 16, 12, 0.4, 0.9, 1, 0, 0),
+    "Acrobot-v1": Sarsa((*[_UNIT] * 4, (-6, 6), (-12, 12)), 16, 2, 0.1, 0.9, 0.99, 0.1, 0),
+    "Pendulum-v1": Sarsa((_UNIT, _UNIT, (-8, 8)), 16, 6, 0.4, 0.9, 0.98, 0.1, 0),
+    "LunarLander-v3": Sarsa(
+        (_UNIT, (0, 1.5), *[_UNIT] * 4, (0, 2), (0, 2)), 16, 3, 0.4, 0.8, 0.99, 0.1, 100
+    ),
+    "Taxi-v4": Sarsa(((0, 500),), 1, 500, 0.8, 0, 0.99, 0, 0),
+}
+"""For each task, the best of 40 random settings on other seeds."""
 
 
 def return_figures(task: Task) -> Iterator[Figure]:
@@ -91,7 +104,9 @@ def pilot_figures() -> Iterator[Figure]:
 
 def closed_loop_figures(task: Task) -> Iterator[Figure]:
     spec = design_controller(task.name).spec
-    report = neurochip.cosimulate(spec, ticks=HARDWARE_STEPS, stimulus=plant_only)
+    report = neurochip.cosimulate(
+        spec, simulator="cxxrtl", ticks=HARDWARE_STEPS, stimulus=plant_only
+    )
     steps = report.coverage.get("closed-loop steps", 0)
     yield Figure(
         f"{task.name}: closed loop on the Verilog", steps, "steps", at_least=HARDWARE_STEPS
