@@ -123,6 +123,19 @@ class _Lowering:
                 continue
             self._clocked[index] = node
             self._drive(index, node.bits)
+            if node.op == "reg" and not node.kept:
+                self._tie_unassigned(index, cell)
+
+    def _tie_unassigned(self, index: int, register: Any) -> None:
+        """A bit that nothing assigns is a constant. As a flip-flop it would break a cold start."""
+        for place, net in enumerate(register.data):
+            source, bit = self.cells[net >> NODE_SHIFT], net % (1 << NODE_SHIFT)
+            if isinstance(source, _nir.AssignmentList):
+                if any(0 <= bit - each.start < len(each.value) for each in source.assignments):
+                    continue
+                net = source.default[bit]
+            if net == (index << NODE_SHIFT) + place:
+                self._bit[net] = register.init >> place & 1
 
     def _connect_sources(self) -> None:
         for index, cell in enumerate(self.cells):

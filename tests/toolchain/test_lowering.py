@@ -79,7 +79,7 @@ class RandomBlock(wiring.Component):
     def elaborate(self, platform):
         m, rng = Module(), self.rng
         registers = [
-            Signal(self.shape(), name=name, init=0, reset_less=rng.random() < 0.5)
+            Signal(self.shape(), name=name, init=-rng.randrange(2), reset_less=rng.random() < 0.5)
             for name in ("reg", "state_x")
         ]
         self.known = [self.i0, self.i1, self.i2, *registers]
