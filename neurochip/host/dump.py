@@ -76,7 +76,7 @@ def _check_origin(path: Path, plan: ChipPlan) -> None:
             "it to a state file with `image --save` of 0.1.0"
         )
     if size == unstamped + stamp_bytes:
-        raise InputError(f"{path}: has no stamp at its end, so it is no image of this chip")
+        raise InputError(f"{path}: has no stamp at its end, so it is no state of this chip")
     raise InputError(
         f"{path}: has {size:,} bytes, but an image of this spec has {unstamped + stamp_bytes:,}"
     )

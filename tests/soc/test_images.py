@@ -44,3 +44,11 @@ def test_another_chips_image_is_refused(cli, own, other, cause):
     outcome = cli("image", spec_file(own), "image.bin", "--save", "state.npz")
     assert outcome.status == 2 and "another chip" in outcome.err and cause in outcome.err
     assert not Path("state.npz").exists()
+
+
+def test_a_stamp_does_not_vouch_for_the_values(tmp_path):
+    spec, path = tiny("automaton"), tmp_path / "image.bin"
+    write_dump(path, spec)
+    path.write_bytes(path.read_bytes()[-8:].rjust(path.stat().st_size, b"\xff"))
+    with pytest.raises(neurochip.InputError, match="holds values"):
+        read_dump(path, spec)

@@ -17,8 +17,8 @@ def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
     _count_state_port(tally, plan.state_map)
 
     if streams := bus.protocol == "axi":
-        tally.add("bus.mailbox", plan.word.size + 20)  # The choice between stream and register.
-    tally.add("bus.mailbox", plan.result.size + 90, plan.word.size + 25)
+        tally.add("bus.registers", plan.word.size + 20)  # The choice between stream and register.
+    tally.add("bus.registers", plan.result.size + 90, plan.word.size + 25)
 
     credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles) if streams else 2
     words = max(credits * plan.packet_words, 3)
