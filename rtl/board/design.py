@@ -30,7 +30,7 @@ class BoardDesign(wiring.Component):
     inputs: Signal
     outputs: Signal
 
-    def __init__(self, core: CoreChain, clocks_per_bit: int, timing: Timing | None = None) -> None:
+    def __init__(self, core: CoreChain, clocks_per_bit: int, timing: Timing) -> None:
         self._core, self._clocks_per_bit, self._timing = core, clocks_per_bit, timing
         self._plan = plan = BoardPlan(core.plan)
         ports = {"rx": In(1, init=1), "tx": Out(1), "busy": Out(1)}
@@ -66,7 +66,6 @@ class BoardDesign(wiring.Component):
     def _with_pins(self, m: Module, commands: Commands) -> Any:
         """The port on which the host and the pins take turns."""
         plan, timing = self._plan, self._timing
-        assert timing
         m.submodules.feeder = feeder = Feeder(plan, timing)
         m.submodules.arbiter = arbiter = Arbiter(plan)
         m.submodules.display = display = Display(plan, timing)

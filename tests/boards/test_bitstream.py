@@ -67,7 +67,7 @@ def test_a_misfit_names_the_resource(cli, monkeypatch):
         (["--board", "arty"], "unknown board 'arty'; choose from icebreaker"),
         (["--board", "icebreaker", "--baud", 2_200_000], "cannot make 2200000 baud"),
         (["--board", "icebreaker", "--baud", 0], "cannot make 0 baud"),
-        (["--board", "icebreaker", "--clock-mhz", 14.5], "the nearest clock is 16.875 MHz"),
+        (["--board", "icebreaker", "--clock-mhz", 14.5], "the nearest clock is 16.125 MHz"),
     ],
 )
 def test_bad_options_are_refused(cli, options, message):

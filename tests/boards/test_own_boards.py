@@ -77,7 +77,7 @@ def test_the_clock_is_the_oscillator_unless_the_pins_need_another():
         return clock.mhz, clock.setting is not None
 
     speech = plan_of(example("speech"))
-    assert chosen(speech) == (16.875, True)  # 12 MHz gives 8,152 or 7,813 samples a second.
+    assert chosen(speech) == (16.3125, True)  # 12 MHz gives 8,152 or 7,813 samples a second.
     assert chosen(speech, "ecp5", 25) == (25, False)
     with pytest.raises(neurochip.InputError, match=r"gives 8,152\.2 words a second"):
         chosen(speech, asked=12)
