@@ -48,7 +48,6 @@ class AnyControllerSpec(StageSpec):
         explore: float
         reward_scale: float
         reward_bits: int
-        hold: int
 
     @classmethod
     def variant(cls, table: dict[str, Any]) -> Any:
@@ -100,6 +99,11 @@ class AnyControllerSpec(StageSpec):
     def explore_chances(self) -> int:
         """How many of the `CHANCE_BITS` draws lead to a random action."""
         return max(round(self.explore * (1 << CHANCE_BITS)), int(self.explore > 0))
+
+    @property
+    def longest_hold(self) -> int:
+        """The most steps from one decision to the next."""
+        return 1
 
     @property
     def output_count(self) -> int:

@@ -130,6 +130,10 @@ class ControllerSpec(AnyControllerSpec):
         return round(worth * self.weight_scale)
 
     @property
+    def longest_hold(self) -> int:
+        return self.hold
+
+    @property
     def weight_scale(self) -> float:
         """The weight that stands for one unit of the environment's reward."""
         return self.reward_scale * (1 << FRACTION_BITS)

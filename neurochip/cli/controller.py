@@ -103,7 +103,7 @@ def control(
                 bar.set_postfix_str(f"mean return {mean:.4g}", refresh=False)
             bar.update(run.steps - bar.n)
 
-        why = max(steps - chip.controller.hold - 1, 0) if why is None else why
+        why = max(steps - chip.controller.longest_hold - 1, 0) if why is None else why
         run = chip.control(
             steps, seed=seed, environment=environment, learn=learn, why=why, progress=progress
         )

@@ -110,7 +110,9 @@ def scene(
 ) -> Words:
     """Words whose `field` shows the `patterns` in any order."""
     controller = spec.table(AnyControllerSpec)
-    lengths = np.where(rng.random(ticks) < 0.05, controller.hold + 2, rng.integers(1, 3, ticks))
+    lengths = np.where(
+        rng.random(ticks) < 0.05, controller.longest_hold + 2, rng.integers(1, 3, ticks)
+    )
     shown = np.repeat(rng.integers(len(patterns), size=ticks), np.minimum(lengths, ticks))[:ticks]
     largest = 1 << (controller.reward_bits - 1)
     rewards = rng.integers(-largest, largest, ticks) >> rng.choice([0, 0, 2, 5], ticks)

@@ -82,11 +82,6 @@ class FormingSpec(AnyControllerSpec):
         return [grid.region(feed, first) for grid, first in zip(self.grids, firsts, strict=False)]
 
     @property
-    def hold(self) -> int:  # type: ignore[override]
-        """It decides anew at every step."""
-        return 1
-
-    @property
     def places(self) -> int:
         return sum(grid.rows for grid in self.grids)
 

@@ -42,7 +42,7 @@ class FormingCore(Core[FormingPlan]):
     def build(self, m: Module) -> None:
         plan, scanner, experience, critic = self.plan, self.scanner, self.experience, self.critic
         word, (random, linked) = self.i.payload, self.running.rows
-        step = Signal(struct(plan.record), name="step", reset_less=True)
+        step: Any = Signal(struct(plan.record), name="step", reset_less=True)
         learning = Signal(reset_less=True)
         self._connect(m, step)
         self._answer(m, step, learning)

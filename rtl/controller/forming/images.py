@@ -85,7 +85,7 @@ class Images(Block):
         present = valid & same & held.established
         self._total(m, present & ~cell.purpose.change, held.promises)
 
-        new = Signal(layout, name="new_place", reset_less=True)
+        new: Any = Signal(layout, name="new_place", reset_less=True)
         m.d.sync += new.eq(held)
         for kept, promise in zip(new.promises, promises, strict=True):
             m.d.sync += kept.eq(saturate(promise, plan.controller.promise_bits))

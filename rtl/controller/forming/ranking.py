@@ -44,7 +44,7 @@ class Ranking(wiring.Component):
             (total, Const(action, len(self.leader))) for action, total in enumerate(self.totals)
         ]
         for number, tie in enumerate(self.ties[bit] for bit in range(len(self.ties))):
-            winners = []
+            winners: list[tuple[Value, Value]] = []
             for (low, first), (high, second) in zip(field[::2], field[1::2], strict=False):
                 wins = Cat(tie, high).as_signed() > Cat(~tie, low).as_signed()
                 name = f"{number}_{len(winners)}"

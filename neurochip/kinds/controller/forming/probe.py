@@ -71,7 +71,8 @@ def probe(plant: Environment, table: EnvironmentSpec, seed: int) -> Probe:
         if number % _MANNER_STEPS == 0:
             longest = int(rng.choice(_HOLDS))
         if not held:
-            action, held = int(choices.start + rng.integers(choices.n)), rng.integers(longest) + 1
+            action = int(choices.start + rng.integers(choices.n))
+            held = int(rng.integers(longest)) + 1
         observation, reward, ended, truncated, _ = plant.step(action)
         steps.append((state, action, measure(observation), reward_of(reward), bool(ended)))
         state, age, held = steps[-1][2], age + 1, held - 1

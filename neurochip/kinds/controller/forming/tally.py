@@ -21,8 +21,10 @@ def count(tally: Tally, plan: FormingPlan) -> None:
     luts = actions * (4 * promise + total) + 3 * plan.key_bits + 30
     tally.add("forming.images", luts, 3 * plan.place.size + 4 * cell + actions * (promise + total))
     tally.add("forming.ranking", (actions - 1) * 2 * total, (actions - 1) * (total + 1))
-    luts = (10 + mux_luts(actions)) * total + (3 + actions) * promise
-    tally.add("forming.critic", luts, 12 * total + (2 + actions) * promise + controller.reward_bits)
+    adders = (10 + mux_luts(actions)) * total + (3 + actions) * promise
+    tally.add(
+        "forming.critic", adders, 12 * total + (2 + actions) * promise + controller.reward_bits
+    )
     _count_scanner(tally, plan)
 
 
