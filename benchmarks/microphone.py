@@ -19,6 +19,8 @@ from neurochip.sim.compiled_board import CompiledBoard
 
 PEAK, NOISE = 0.03, 5e-5
 """About -30 and -86 dB of full scale: a voice near a MEMS microphone, and its own noise."""
+EVERY = 2
+"""Of the first recordings of each digit by each speaker. The simulation is slow."""
 PINS = {"clock": "pmod0:1", "data": "pmod0:3"}
 MICROPHONES = {"i2s": PINS | {"select": "pmod0:2"}, "pdm": PINS}
 
@@ -29,7 +31,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
     train = neurochip.Examples.read(folder / "train")
     chip = neurochip.open(spec := design(train, "ice40-up5k").spec)
     chip.learn(train, passes=5)
-    files = sorted((folder / "test").glob("*/*_0.wav"))  # One of each digit by each speaker.
+    files = sorted((folder / "test").glob("*/*_0.wav"))[::EVERY]
     yield Figure("recordings", len(files))
     named = chip.classify(neurochip.Examples.of(files)).predicted
     right = [name == file.parent.name for name, file in zip(named, files, strict=True)]

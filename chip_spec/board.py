@@ -70,7 +70,7 @@ class MicrophoneSpec(Section):
     channel: Literal["left", "right"] = "left"
     gain: Annotated[int, whole(1, 256), AfterValidator(_power_of_two)] = 1
     listen: Pin | None = None
-    level: Annotated[int, whole(1, 16_384)] = 16
+    level: Annotated[int, whole(1, 16_384)] = 8
     margin_ms: Annotated[int, whole(1, 500)] = 32
     hang_ms: Annotated[int, whole(2, 2000)] = 200
 

@@ -1,6 +1,6 @@
 """Finds where a spoken word starts and ends."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -13,16 +13,16 @@ from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.lib.storage import Ram
 
 SOUND = data.StructLayout({"sample": SAMPLE_BITS, "pause": 1, "end": 1})
-_SMOOTHING_MS = 8
-_OVER_NOISE_BITS = 2
-_CREEP_BITS = 8
+_RUMBLE_MS, _SMOOTHING_MS = 0.5, 16
+_CREEP_BITS = 7
 
 
 class Loudness(wiring.Component):
-    """Says when the sound's mean size is over `level` plus four times that of the noise.
+    """Says when the sound's mean size is over `level` plus twice that of the noise.
 
     The noise is the quietest that the sound has lately been. The threshold drops to that at once,
     and otherwise creeps up, doubling in about 1.4 s, so a new steady noise ends by being ignored.
+    Rumble, whose size wanders too much for that, is taken out first.
     """
 
     i: stream.Interface
@@ -36,14 +36,17 @@ class Loudness(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         assert self._plan.microphone
-        shift, sample = levels(self._plan.samples(_SMOOTHING_MS)), self.i.payload
-        size = Mux(sample[-1], ~sample, sample)[:-1]
+        slow, shift = (levels(self._plan.samples(ms)) for ms in (_RUMBLE_MS, _SMOOTHING_MS))
+        rumble = Signal(signed(SAMPLE_BITS + slow), name="rumble")
+        rest = self.i.payload - rumble.shift_right(slow)
+        size = Signal(SAMPLE_BITS, name="size")
         mean = Signal(len(size) + shift, name="mean")
-        wanted = (mean << _OVER_NOISE_BITS) + (self._plan.microphone.level << shift)
-        threshold = Signal(len(mean) + _OVER_NOISE_BITS + 1, name="threshold")
+        wanted = (mean << 1) + (self._plan.microphone.level << shift)
+        threshold = Signal(len(mean) + 2, name="threshold")
         count = Signal(max(1, shift), name="count")
         quieter = registered(m, wanted <= threshold, "quieter")
         with m.If(self.i.valid):
+            m.d.sync += [rumble.eq(rumble + rest), size.eq(Mux(rest[-1], ~rest, rest))]
             m.d.sync += [mean.eq(mean + size - (mean >> shift)), count.eq(count + 1)]
             with m.If(count == 0):
                 crept = threshold + (threshold >> _CREEP_BITS) + 1

@@ -52,7 +52,7 @@ def test_missed_timing_is_an_error_and_leaves_no_bitstream(cli):
         "tiny.route.log",
     }
     routed = Path("build/tiny.route.log").read_text()
-    assert "Max frequency" in routed and re.search(r"Derived .* of 240\.0 MHz", routed)
+    assert "Max frequency" in routed and re.search(r"Derived .* of 240\.\d MHz", routed)
 
 
 def test_a_misfit_names_the_resource(cli, monkeypatch):

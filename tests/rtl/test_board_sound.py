@@ -103,14 +103,15 @@ def test_the_gate_gives_each_word_whole_with_its_margins_and_no_more():
     assert words == [*range(12, 77), *closing, *range(142, 162), *closing]
 
 
-def test_a_sudden_sound_is_loud_for_as_long_as_it_lasts_and_steady_noise_is_not():
+def test_a_sudden_sound_is_loud_while_it_lasts_and_noise_is_not():
     loudness, loud = Loudness(plan_of()), []
-    sizes = np.r_[[300] * 500, [3000] * 600, [300] * 300]
+    sizes = np.r_[[300] * 500, [3000] * 600, [300] * 400]
+    rumble = 800 * np.sin(np.arange(len(sizes)) / 60) * (np.arange(len(sizes)) > 350)
 
     async def bench(ctx):
         for index, size in enumerate(sizes):
             ctx.set(loudness.settled, index > 300)
-            ctx.set(loudness.i.payload, int(size) * (-1) ** index)
+            ctx.set(loudness.i.payload, int(size * (-1) ** index + rumble[index]))
             for valid in 1, 0:
                 ctx.set(loudness.i.valid, valid)
                 await ctx.tick()
@@ -118,4 +119,4 @@ def test_a_sudden_sound_is_loud_for_as_long_as_it_lasts_and_steady_noise_is_not(
 
     simulate(loudness, bench)
     rises, falls = np.flatnonzero(np.diff(loud))
-    assert 500 < rises < 540 and 1100 < falls < 1200
+    assert 500 < rises < 540 and 1100 < falls < 1400

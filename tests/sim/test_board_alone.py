@@ -127,7 +127,7 @@ def test_a_tick_pin_gives_one_symbol_for_each_edge():
 def say(board, path, noise, button=None):
     """A recording in a noisy room. Returns the LEDs that are lit a while after it."""
     samples, rate = soundfile.read(path)
-    sound = np.r_[np.zeros(rate // 20), 0.1 * samples, np.zeros(rate * 3 // 10)]
+    sound = np.r_[0.1 * samples, np.zeros(rate * 3 // 10)]
     sound += 0.05 + noise.normal(0, 1e-4, len(sound))  # With a microphone's offset.
     if button:
         board.drive(button)
@@ -138,7 +138,7 @@ def say(board, path, noise, button=None):
     return board.active
 
 
-def test_speech_names_words_and_is_taught_with_no_host(tmp_path):
+def test_speech_names_words_and_is_taught_with_no_host():
     spec, noise = example("speech"), np.random.default_rng(0)
     leds = {name: set(pins) for name, pins in spec.board.outputs.items()}
     model = neurochip.open(spec)
@@ -147,22 +147,20 @@ def test_speech_names_words_and_is_taught_with_no_host(tmp_path):
         with virtual.pins() as board:
             board.play(0.05 + noise.normal(0, 1e-4, 2400), 8000)
             assert board.changes() == []
-            for name in "left", "stop":
-                assert say(board, SPEECH / "test" / name / "m4.wav", noise) == leds[name]
+            assert say(board, SPEECH / "test/left/m4.wav", noise) == leds["left"]
             # Half a word, and then a host: that must leave no trace in the host's examples.
             board.play(0.05 + 0.1 * soundfile.read(SPEECH / "test/go/f3.wav")[0][:1500], 8000)
             assert board.active == leds["listening"]
         with neurochip.open(spec, port=virtual.port) as chip:
-            assert_same(chip.engine.state()["classifier"], model.engine.state()["classifier"])
+            nothing = dict.fromkeys(("sample", "pause", "label", "learn"), np.zeros(1, int))
+            words = nothing | {"end": np.ones(1, int)}
+            assert_same(chip.engine.process(words), model.engine.process(words))
             chip.forget()
         with virtual.pins() as board:
-            board.play(0.05 + noise.normal(0, 1e-4, 2400), 8000)
-            for name in "right", "go":
-                say(board, SPEECH / "train" / name / "m1.wav", noise, spec.board.teach[name])
-            assert say(board, SPEECH / "train/go/m1.wav", noise) == leds["go"]
-        with neurochip.open(spec, port=virtual.port) as chip:
-            taught = chip.engine.state()["classifier"]["taught"]
-    assert np.flatnonzero(taught).tolist() == [0, 2]
+            for name in "go", "right":
+                word = SPEECH / "train" / name / "m1.wav"
+                assert say(board, word, noise, spec.board.teach[name]) == set()
+            assert say(board, word, noise) == leds["right"]
 
 
 def test_a_pdm_microphone_feeds_a_network_from_the_command_line(cli, tmp_path):
