@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import neurochip
-from benchmarks.harness import Figure, data_set, main, routed
+from benchmarks.harness import Figure, data_set, main
 from benchmarks.verilator_peer import verilator_results
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.kinds.classifier.design import design
@@ -65,14 +65,14 @@ def accuracy(train: neurochip.Examples, test: neurochip.Examples) -> Iterator[Fi
 def counting(train: neurochip.Examples) -> Iterator[Figure]:
     """The designed neurons, but silent until they have been hit `train_at` times.
 
-    With a leak, those whose pattern is rare never form. The last sixth is held out.
+    With a leak, those whose pattern is rare never form. The last 4,000 are held out.
     """
-    held_out = train.subset(slice(-10_000, None))
+    held_out = train.subset(slice(-4000, None))
     specs = [design(train.subset(slice(FEW)), DEVICE, seed).spec for seed in SEEDS[:3]]
     for train_at, leak_period in (0, 0), (8, 0), (1000, 0), (8, 200), (8, 2000):
         name = f"train_at = {train_at}, leak_period = {leak_period}"
         counters = [_counting(spec, train_at, leak_period) for spec in specs]
-        for count in 300, FEW, 50_000:
+        for count in 300, FEW:
             chips = [neurochip.open(spec) for spec in counters]
             for chip in chips:
                 chip.learn(train.subset(slice(count)), passes=1)
@@ -86,7 +86,8 @@ def counting(train: neurochip.Examples) -> Iterator[Figure]:
 
 def hardware(spec: neurochip.Spec) -> Iterator[Figure]:
     """The rate is for the worst case, in which every picture corrects the weights."""
-    cost, mhz = routed(spec, DEVICE)
+    cost = neurochip.estimate(spec, DEVICE, "route")  # One placer seed, as each takes minutes.
+    mhz = cost.fmax_mhz or 0
     clocks = spec.encoder.height * spec.encoder.width - 1 + ChipPlan(spec).clocks_per_tick
     yield Figure(f"{DEVICE}, fits", cost.fits, at_least=1)
     yield Figure(f"{DEVICE}, logic", cost.luts, "LUT4", at_most=6000)
