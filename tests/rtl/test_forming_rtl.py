@@ -1,17 +1,19 @@
 """The sensors and the forming controller as Verilog, against the golden model."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 
 import neurochip
 from neurochip.flow.proof import prove
+from neurochip.sim.stimulus import default_stimulus
 from neurochip.toolchain.export import export_core
 from tests.generators.forming import random_spec, random_table
 
 
-def on_the_pilot(**tables):
+def on_the_pilot():
     edges = [-4, -1, 0, 1, 4]
     sensors = [{"name": name, "range": [-8, 8], "edges": edges} for name in ("rate", "angle")]
     grids = [{"bands": {"angle": 4}}, {"bands": {"angle": 8, "rate": 8}, "places": 8}]
@@ -22,7 +24,6 @@ def on_the_pilot(**tables):
             "encoder": {"type": "sensors", "sensors": sensors},
             "controller": {"type": "forming", "actions": 3, "grids": grids, "hope": 8} | sizes,
             "environment": {"pilot": {}, "episode_steps": 20},
-            **tables,
         }
     )
 
@@ -31,6 +32,12 @@ def on_the_pilot(**tables):
 def test_odd_sizes_match_on_every_clock(seed):
     report = neurochip.cosimulate(random_spec(seed), simulator="icarus", ticks=80)
     assert (report.ticks, report.first_mismatch) == (80, None)
+
+
+def test_the_default_stimulus_reaches_every_halving():
+    stimulus = partial(default_stimulus, go_on=True)
+    report = neurochip.cosimulate(on_the_pilot(), simulator="cxxrtl", ticks=240, stimulus=stimulus)
+    assert report.first_mismatch is None and not report.not_verified
 
 
 def test_sensors_alone_match():
