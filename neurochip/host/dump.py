@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neurochip.chip_spec import outputs, registers
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
@@ -86,7 +87,8 @@ def _laid_out_as_first(spec: Spec) -> bool:
     """Whether release 0.1.0 had this chip, with every bit of its state in the same place."""
     if {stage.name for stage in spec.stages} not in _FIRST_CHAINS:
         return False
-    if spec.controller and spec.controller.hold > 1:
+    controller = spec.controller
+    if controller and (not isinstance(controller, ControllerSpec) or controller.hold > 1):
         return False
     neurons = {neuron.name: neuron for neuron in spec.network.neurons} if spec.network else {}
     return all(with_plain_window(each, neurons.get) == each for each in neurons.values())
