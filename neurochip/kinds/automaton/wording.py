@@ -9,7 +9,7 @@ from neurochip.kinds.automaton.training import Lesson
 log = logging.getLogger(__name__)
 
 
-def describe_lesson(automaton: AutomatonSpec, lesson: Lesson, threshold: int) -> str:
+def describe_lesson(automaton: AutomatonSpec, lesson: Lesson, threshold: float) -> str:
     """What was learned. A memory that cannot replay it is warned of instead."""
     lines = [
         f"Learned {lesson.symbols:,} symbols in {count(lesson.sequences, 'sequence')}, in "
@@ -18,7 +18,7 @@ def describe_lesson(automaton: AutomatonSpec, lesson: Lesson, threshold: int) ->
     if lesson.calibration:
         lines.append(describe_calibration(lesson.calibration))
     elif automaton.false_alarms:
-        lines.append(f"Too few sequences to set the threshold from; it stays at {threshold}.")
+        lines.append(f"Too few sequences to set the threshold from; it stays at {threshold:g}.")
     elif lesson.replay.errors:
         log.warning(_replay_warning(lesson, automaton.rule))
     else:
