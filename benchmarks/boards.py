@@ -21,7 +21,12 @@ BITSTREAMS = [
     ("verse", "ulx3s"),
     ("pilot", "tangnano9k"),
 ]
-WRAPPINGS = {"bare": None, "AXI": BusSpec(), "AXI, own clock": BusSpec(own_clock=True)}
+WRAPPINGS = {
+    "bare": None,
+    "AXI": BusSpec(),
+    "AXI, own clock": BusSpec(own_clock=True),
+    "Wishbone": BusSpec(protocol="wishbone"),
+}
 
 
 def bitstreams(folder: str) -> Iterator[Figure]:
