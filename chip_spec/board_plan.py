@@ -63,7 +63,7 @@ class Timing:
         return self.divider * self.decimation
 
     def clocks(self, milliseconds: float) -> int:
-        return max(1, round(self.clock_hz * milliseconds / 1000))
+        return max(2, round(self.clock_hz * milliseconds / 1000))
 
 
 class BoardPlan:
