@@ -31,7 +31,7 @@ from neurochip.toolchain.devices import DEFAULT_DEVICE, device_named
 _HORIZON, _SAMPLE_BITS = 128, 12
 _WORTH_BITS, _HEADROOM_BITS = 17, 3
 """The bits of the greatest worth that the probe suggests, and the bits to spare above them."""
-_FEW_STATES, _FEW_SEEN = 2048, 64
+_FEW_STATES, _FEW_SEEN, _FEW_SENSORS = 2048, 64, 6
 _SIZES = (32, 8192, 2048), (32, 4096, 2048), (32, 2048, 1024), (16, 1024, 512), (8, 512, 256)
 """Grids, places and steps of experience, from the largest down."""
 _COMMENTS = {
@@ -169,6 +169,8 @@ def _controllers(found: Probe, sensors: list[Sensor], seed: int) -> Iterator[Tab
             rules, grids = _table_rules(found, 2 * experience), [whole]
         else:
             rules = {"hope": _hope(found), "experience": experience}
+            if len(sensors) > _FEW_SENSORS:  # More to learn: it must not settle before it has.
+                rules |= {"experience": 2 * experience, "settle": 32_768, "halvings": 3}
             grids = layout.mixed_grids(sensors, count, seed)
         yield (
             rules
