@@ -126,6 +126,11 @@ class Spec(Section):
         """That of the last stage, whose answer is the chip's."""
         return self.stages[-1].kind
 
+    def as_tables(self) -> dict[str, Any]:
+        """What a file must hold for `load` to give this spec back, its `[board]` included."""
+        board = {"board": self.board.model_dump(exclude_defaults=True)} if self.board else {}
+        return self.model_dump(exclude_defaults=True) | board
+
     @property
     def plant(self) -> EnvironmentSpec:
         return self.environment or EnvironmentSpec()

@@ -107,7 +107,7 @@ def _find_spec(
         f"# Synthesised for {device}: {cost.luts:,} LUTs and {cost.ram_blocks} RAM blocks, which "
         f"{'fits' if cost.fits else 'does not fit'}.\n"
     )
-    text = advice + tomli_w.dumps(design.spec.model_dump(exclude_defaults=True))
+    text = advice + tomli_w.dumps(design.spec.as_tables())
     if output:
         outputs.write(output, text, spec.name, kind="spec")
     result = {"spec": text, "passes": design.passes, "cue": design.cue} | asdict(cost)

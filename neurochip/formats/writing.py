@@ -15,7 +15,7 @@ from neurochip.chip_spec.spec import Spec
 def write_spec(spec: Spec, path: PathLike, *, force: bool = False) -> Path:
     """Write `spec` with plain neurons, so that `load` gives it back."""
     network = spec.table(NetworkSpec)
-    table = spec.model_dump(exclude_defaults=True)
+    table = spec.as_tables()
     # What people edit most stands in the file even where it has the default value.
     usual = Counter(neuron.train_at for neuron in network.neurons).most_common(1)[0][0]
     table["network"] |= {"leak_period": network.leak_period, "defaults": {"train_at": usual}}

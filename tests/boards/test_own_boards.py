@@ -156,3 +156,11 @@ def test_a_bad_board_is_refused(cli, board, text, message):
     Path(board.partition(":")[0]).write_text(text)
     outcome = cli("bitstream", spec_file("parallel"), "--board", board)
     assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_written_spec_keeps_its_board(tmp_path):
+    pins = {"tick_hz": 100.0, "inputs": {"a": "!pmod0:1", "learn": True}, "outputs": {"n": "led1"}}
+    network = {"inputs": ["a"], "neurons": [{"name": "n", "synapses": [{"from": "a"}]}]}
+    spec = neurochip.parse({"name": "knock", "network": network, "board": pins})
+    written = neurochip.write_spec(spec, tmp_path / "chip.toml")
+    assert neurochip.load(written).board == spec.board

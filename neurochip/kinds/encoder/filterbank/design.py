@@ -36,7 +36,7 @@ _MAX_DELAY = 7
 _NEURONS, _ICE40_NEURONS, _NEURONS_STEP = 2048, 1024, 16
 """On an iCE40, a frame must pass through the network between two samples at 12 MHz."""
 _SPARE_BLOCKS = 3
-"""For the serial link and a microphone."""
+"""For the serial link or a bus."""
 _TRIAL_NEURONS, _FOLDS, _PASSES = 512, 3, 5
 _DOUBT = 2.5
 """How many standard errors better than the plainer choice another must be."""
