@@ -47,7 +47,7 @@ def controller(hold=3, **keys):
 @pytest.mark.parametrize("spec", [controller(), controller(1, architecture="folded")])
 def test_a_latency_far_past_the_depth_is_proved_by_induction(spec):
     latency = ChipPlan(spec).latency_cycles
-    report = prove(spec, depth=16)
+    report = prove(spec, depth=32)
     assert latency > 100 and report.passed and {v.method for v in report.proved} == {"induction"}
     wanted = f"network + controller: every word gets its result within {latency} clocks"
     assert wanted in [v.property for v in report.proved]
