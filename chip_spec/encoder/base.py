@@ -15,7 +15,7 @@ class EncoderSpec(StageSpec):
 
     @classmethod
     def variant(cls, table: dict[str, Any]) -> Any:
-        """The one subclass in `TYPE/spec.py`, imported only now so that other specs load quickly."""
+        """The one subclass in `TYPE/spec.py`, imported only now so that specs load quickly."""
         found = pkgutil.iter_modules([str(Path(__file__).parent)])
         types, given = [module.name for module in found if module.ispkg], table.get("type")
         if given not in types:

@@ -166,5 +166,6 @@ def detect(
             "sequences": list(map(vars, verdicts)),
         }
         return _finish(True, result, [], calibration)
-    total = f"Flagged {flagged:,} of {count(len(verdicts), 'sequence')} at threshold {threshold:.10g}."
+    judged = count(len(verdicts), "sequence")
+    total = f"Flagged {flagged:,} of {judged} at threshold {threshold:.10g}."
     return _finish(False, {}, [*map(describe_verdict, verdicts), total], calibration)
