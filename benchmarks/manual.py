@@ -20,7 +20,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # These act on the checkout, or are benchmarks themselves.
-_NOT_FOLLOWED = re.compile(r"^(make|pip|python -m benchmarks) .*\n", re.MULTILINE)
+_NOT_FOLLOWED = re.compile(r"^(make |pip |python -m benchmarks).*\n", re.MULTILINE)
 
 
 def blocks(page: Path, language: str) -> list[str]:
