@@ -1,23 +1,16 @@
 """A running encoder for pictures."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from neurochip.chip import Chip
 from neurochip.chip_spec.encoder.pixels.spec import PixelsSpec
 from neurochip.chip_spec.engine import Words
-from neurochip.chip_spec.spec import Spec
 from neurochip.formats.picture import read_pictures
-from neurochip.sim.stimulus import Script
-from neurochip.sim.stimulus.encoder.alone import play
+from neurochip.kinds.encoder.chip import EncoderChip
 
 
-class PixelsChip(Chip):
-    """Each call takes one whole picture."""
+class PixelsChip(EncoderChip):
+    """Each call takes one whole picture, and `encode` gives a row for each pixel."""
 
     @staticmethod
     def read(table: PixelsSpec, source: Any) -> Iterator[Words]:
@@ -29,18 +22,3 @@ class PixelsChip(Chip):
         """The words of several pictures, one after another."""
         pictures = read_pictures(stack, table.height, table.width, colour=table.colour)
         return {"pixel": pictures.reshape(-1, *pictures.shape[3:])}
-
-    @staticmethod
-    def play_file(path: Path, spec: Spec, ticks: int | None) -> Script:
-        words = {name: field[:ticks] for name, field in _words(spec, path).items()}
-        return play([words], {"words": 0, "ticks": 0})
-
-    def encode(self, source: Any) -> NDArray[np.uint8]:
-        """The pulses of a picture, with a row for each pixel."""
-        return np.asarray(self.engine.process(_words(self.spec, source))["pulses"])
-
-
-def _words(spec: Spec, source: Any) -> Words:
-    [words] = PixelsChip.read(spec.table(PixelsSpec), source)
-    count = len(words["pixel"])
-    return words | {"end": np.arange(count) == count - 1, "learn": np.ones(count, bool)}
