@@ -1,6 +1,7 @@
 """Seeded random automata that hardware can build, for property tests and long runs."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,26 @@ from tests.generators.choices import pick_with
 
 
 def random_automaton(rng: np.random.Generator) -> neurochip.Spec:
+    table = automaton_table(rng)
+    return neurochip.parse({"name": "memory", "seed": int(rng.integers(1000)), "automaton": table})
+
+
+def printed_table(rng: np.random.Generator) -> dict[str, Any]:
+    """Only the keys of the automaton as it was printed, and the end mark."""
+    pick = partial(pick_with, rng)
+    table = {"alphabet": pick(1, 2, 3, 5, 8, 13, 27, 32), "delays": pick(1, 2, 3, 5, 8)}
+    return table | {"weight_max": pick(1, 1, 2, 3, 15), "boundaries": pick(False, True)}
+
+
+def hashed_table(rng: np.random.Generator) -> dict[str, Any]:
+    """With the error rule and at least one hashed tap."""
+    while True:
+        table = automaton_table(rng)
+        if "rule" in table and any("rows" in tap for tap in table.get("taps", ())):
+            return table
+
+
+def automaton_table(rng: np.random.Generator) -> dict[str, Any]:
     """Any mix of settings, with sizes of 1, sizes that are no power of two, and long delays."""
     pick = partial(pick_with, rng)
 
@@ -30,4 +51,4 @@ def random_automaton(rng: np.random.Generator) -> neurochip.Spec:
     }
     table |= pick({"delays": count}, {"taps": [tap() for _ in range(count)]})
     table |= pick({}, {"rule": "error", "margin": min(pick(1, 3, 40), top * count)})
-    return neurochip.parse({"name": "memory", "seed": int(rng.integers(1000)), "automaton": table})
+    return table

@@ -27,10 +27,17 @@ def random_classifier(rng):
         "folded" if folded else "parallel",
         outputs=pick(None, None, shuffled),
         train_at=pick(0, 0, 3),
-        classes=pick(2, 3, 4, 7),
-        parts=pick(1, 1, 2, 3, 4, 9),
-        weight_bits=pick(2, 3, 6, 12),
-        margin=pick(0, 0.125, 1, 2, 5.625, 256),
-        unsure_below=pick(0, 1, 4),
-        lanes=pick(1, 2, 3, 5, 32),
+        **classifier_table(rng),
     )
+
+
+def classifier_table(rng):
+    pick = partial(pick_with, rng)
+    return {
+        "classes": pick(2, 3, 4, 7),
+        "parts": pick(1, 1, 2, 3, 4, 9),
+        "weight_bits": pick(2, 3, 6, 12),
+        "margin": pick(0, 0.125, 1, 2, 5.625, 256),
+        "unsure_below": pick(0, 1, 4),
+        "lanes": pick(1, 2, 3, 5, 32),
+    }

@@ -1,9 +1,12 @@
 """Small monitors, and streams and logs of our own making."""
 
+from functools import partial
+
 import numpy as np
 from hypothesis import strategies as st
 
 import neurochip
+from tests.generators.choices import pick_with
 
 
 def monitor(automaton=None, encoder=None, **alarm):
@@ -16,25 +19,32 @@ def monitor(automaton=None, encoder=None, **alarm):
     return neurochip.parse({"name": "sample", **tables, "alarm": alarm})
 
 
+def alarm_table(rng, surprise_max):
+    pick = partial(pick_with, rng)
+    score = pick("rise", "worst", "mean+calmest", "mean")
+    keys = {} if score == "mean" else {"window": 2 ** pick(*range(9))}
+    if score == "rise":
+        keys |= {"memory": 2 ** pick(*range(1, 11)), "jolt": int(rng.integers(surprise_max)) + 1}
+        keys |= {"pause": pick(0, 1, 3, 9), "warm_up": pick(0, 1, 7, 30)}
+    return {"score": score, "threshold": pick(*range(1, 9)) / 8} | keys
+
+
+def quantiser_table(rng):
+    low, width, bins, outer = rng.integers([-100, 1, 1, 1], [61, 61, 21, 10]).tolist()
+    keys = {"type": "quantiser", "low": low, "high": low + width, "bins": bins, "outer": outer}
+    return keys | pick_with(rng, {}, {"scale": 1, "bits": 8}, {"scale": 2.5, "bits": 32})
+
+
 @st.composite
 def alarms(draw):
-    score = draw(st.sampled_from(["rise", "worst", "mean+calmest", "mean"]))
-    taps = draw(st.integers(1, 9))
-    keys = {} if score == "mean" else {"window": 2 ** draw(st.integers(0, 8))}
-    if score == "rise":
-        keys |= {"memory": 2 ** draw(st.integers(1, 10)), "jolt": draw(st.integers(1, taps))}
-        keys |= {"pause": draw(st.integers(0, 9)), "warm_up": draw(st.integers(0, 30))}
-    threshold = draw(st.integers(1, 8)) / 8
-    return monitor({"alphabet": 6, "delays": taps}, score=score, threshold=threshold, **keys)
+    taps, rng = draw(st.integers(1, 9)), np.random.default_rng(draw(st.integers(0, 10**6)))
+    return monitor({"alphabet": 6, "delays": taps}, **alarm_table(rng, taps))
 
 
 @st.composite
 def quantisers(draw):
-    low, width = draw(st.integers(-100, 60)), draw(st.integers(1, 60))
-    keys = {"low": low, "high": low + width, "bins": draw(st.integers(1, 20))}
-    keys |= {"outer": draw(st.integers(1, 9))}
-    keys |= draw(st.sampled_from([{}, {"scale": 1, "bits": 8}, {"scale": 2.5, "bits": 32}]))
-    return neurochip.parse({"name": "sample", "encoder": {"type": "quantiser"} | keys})
+    table = quantiser_table(np.random.default_rng(draw(st.integers(0, 10**6))))
+    return neurochip.parse({"name": "sample", "encoder": table})
 
 
 def wave(rows, seed=0, period=48, noise=0.03):

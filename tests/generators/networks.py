@@ -1,5 +1,6 @@
-"""Seeded random specs of every kind, for property tests, the soak and the quick estimate."""
+"""Seeded random networks, for property tests, the soak and the quick estimate."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,20 @@ from tests.generators.choices import pick_with
 def random_network(
     rng: np.random.Generator, architecture: str, most_neurons: int = 12
 ) -> neurochip.Spec:
+    network = network_table(rng, architecture, most_neurons)
+    return neurochip.parse({"name": "sample", "network": network})
+
+
+def network_table(
+    rng: np.random.Generator, architecture: str, most_neurons: int = 12, inputs: Sequence[str] = ()
+) -> dict[str, Any]:
     """Any feature may turn up: loops, gates, inversion, long delays and counts, leaks."""
     pick = partial(pick_with, rng)
 
     def number(low: int, high: int) -> int:
         return int(rng.integers(low, high + 1))
 
-    inputs = [f"x{i}" for i in range(pick(1, 2, 3, 5, 9, 33))]
+    inputs = list(inputs) or [f"x{i}" for i in range(pick(1, 2, 3, 5, 9, 33))]
     names = [f"n{i}" for i in range(pick(1, number(1, most_neurons), most_neurons))]
     loops, gates, inverts = pick(0, 0.2, 0.6), pick(0, 0.3), pick(0, 0.15, 0.4)
     delay, stretch, synapses = (
@@ -57,7 +65,26 @@ def random_network(
         network["outputs"] = rng.permutation(names)[: number(1, len(names))].tolist()
     if rng.random() < 0.2:
         network["capacity"] = {"neurons": number(1, most_neurons + 5), "stretch": 3, "gates": True}
-    return neurochip.parse({"name": "sample", "network": network})
+    return network
+
+
+def layer_table(rng: np.random.Generator, inputs: Sequence[str]) -> dict[str, Any]:
+    """One innate layer, whose wiring may repeat. Between two stages it gets a core of its own."""
+    pick = partial(pick_with, rng)
+    neurons, delay, most = pick(1, 2, 5, 8, 19, 19, 140), pick(0, 1, 3, 20), pick(1, 2, 3, 5)
+
+    def synapse() -> dict[str, Any]:
+        timing = {"delay": int(rng.integers(delay + 1)), "invert": pick(False, False, True)}
+        return {"from": pick(*inputs)} | timing
+
+    wirings = [[synapse() for _ in range(pick(1, most, most))] for _ in range(pick(3, neurons))]
+    return {
+        "architecture": "folded",
+        "defaults": {"train_at": 0},
+        "neurons": [
+            {"name": f"n{n}", "synapses": wirings[n % len(wirings)]} for n in range(neurons)
+        ],
+    }
 
 
 def layer(
