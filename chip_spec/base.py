@@ -50,7 +50,10 @@ Name = Annotated[str, AfterValidator(_printable)]
 
 
 class Section(BaseModel):
-    """A table of a spec."""
+    """A table of a spec.
+
+    The reference shows the first paragraph of a table's docstring, and the docstring of each field.
+    """
 
     # Deferred, so that a command pays only for the schemas that it uses.
     model_config = ConfigDict(
@@ -59,11 +62,14 @@ class Section(BaseModel):
 
     wiring_only: ClassVar[set[str]] = set()
     """Fields that have no bearing on what a saved state means."""
+    spent_keys: ClassVar[dict[str, str]] = {}
+    """Keys that are no fields, since loading turns them into others, each with its meaning."""
 
     @classmethod
     def known_keys(cls) -> list[str]:
         """The keys that this table takes, as they are written in TOML."""
-        return [field.alias or name for name, field in cls.__pydantic_fields__.items()]
+        fields = cls.__pydantic_fields__
+        return [*(field.alias or name for name, field in fields.items()), *cls.spent_keys]
 
     @model_validator(mode="before")
     @classmethod

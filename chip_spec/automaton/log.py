@@ -9,14 +9,25 @@ from neurochip.chip_spec.base import Name, Section, refuse
 
 
 class LogSpec(Section):
-    """With no key, a CSV file is read by the usual names of its columns."""
+    """How the host turns a log into sequences of events. With no key, a CSV file is read by the
+    usual names of its columns."""
 
     session: Name | None = None
+    """The column of sessions. By default one with a usual name, such as `session`, `case` or
+    `trace`."""
     event: Name | None = None
+    """The column of events or, with `raw`, of messages. By default one with a usual name, such as
+    `event`, `activity` or `message`."""
     pattern: Annotated[str, Field(min_length=1, max_length=1000)] | None = None
+    """In place of `session`: a regular expression. Its first match in a line or row, or its one
+    group, names the session. Lines with no match are left out, with a warning."""
     stream: StrictBool = False
+    """In place of `session`: the whole file is one sequence. So are raw lines with neither key."""
     raw: StrictBool = False
+    """Turns messages into events by finding their templates. `alphabet` is then a number: room for
+    that many templates."""
     similarity: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.7
+    """The share of its words that a raw line must have in common with a template to join it."""
 
     @field_validator("pattern")
     @classmethod

@@ -26,14 +26,18 @@ _ROOM_FOR_TEMPLATES = "must be a number for raw lines: room for that many templa
 
 
 class Tap(Section):
-    """Reads `span` symbols, the newest `delay` ticks old, and picks a row of weights by them.
+    """A tap reads past symbols, and picks a row of weights by them. A plain tap reads one symbol
+    and has a row for each. A hashed tap reads several. It may look back 1,024 symbols.
 
     Without `rows` it reads one symbol and has a row for each, as printed. With it, it hashes.
     """
 
     delay: Annotated[int, whole(1, MAX_REACH)] = 1
+    """The age of the newest symbol that it reads. 1 is the last."""
     span: Annotated[int, whole(1, MAX_REACH)] = 1
+    """How many symbols it reads. More than one needs `rows`."""
     rows: Annotated[int, whole(2, MAX_ROWS)] | None = None
+    """Makes it a hashed tap with this many rows, best a power of two. By default it is plain."""
 
     @model_validator(mode="after")
     def _fits_the_history(self) -> Self:
@@ -50,7 +54,8 @@ class Tap(Section):
 
 
 class AutomatonSpec(StageSpec):
-    """A delay-line automaton. With only `alphabet`, `delays` and `weight_max`, the printed one."""
+    """A delay-line automaton, which learns sequences of symbols and predicts the next. With only
+    `alphabet`, `delays` and `weight_max` it is the published one."""
 
     kind: ClassVar[Kind] = Kind(
         name="automaton",
@@ -68,20 +73,44 @@ class AutomatonSpec(StageSpec):
     from_files: ClassVar[tuple[str, ...]] = ("alphabet",)
 
     normalize: StrictBool = False
+    """Reads any text into the alphabet, which must have a space: letters are put in lower case, and
+    a run of other characters becomes one space."""
     boundaries: StrictBool = False
+    """Marks the start and the end of each sequence, so that a wrong beginning or an early end is
+    surprising too."""
     log: LogSpec = LogSpec()
+    """How a CSV log or raw lines are read."""
     alphabet: Alphabet
+    """1 to 65,536 symbols: characters in a string; a list of tokens, as text or numbers; a number
+    n, for the tokens 0 to n − 1; or `{ characters = "FILE" }` or `{ tokens = "FILE" }`, for those
+    of a sample beside the spec. After another stage, leave it out."""
     delays: Annotated[int, whole(1, MAX_TAPS)] | None = None
+    """Stands for that many plain taps, at the delays 1, 2 and so on. Give this or `taps`."""
     taps: Annotated[tuple[Tap, ...], Field(max_length=MAX_TAPS)] = ()
+    """The taps, one by one."""
     weight_max: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    """The highest weight. With 1 a weight says that a pair was seen; with more it counts."""
     rule: Literal["hebbian", "error"] = "hebbian"
+    """`"hebbian"` raises the weights of every symbol that comes: it learns in one pass, and suits
+    detection. `"error"` does so only when the symbol does not lead by `margin`, and then lowers its
+    rival's by 1: it predicts better, and holds more."""
     reward: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    """The step by which a weight rises, up to `weight_max`."""
     margin: Annotated[int, whole(1, MAX_WEIGHT)] = 1
+    """The lead in score that the error rule asks for."""
     age_every: Annotated[int, whole(0, 2**31 - 1)] = 0
+    """Forgetting: after this many learned symbols, the weights in one row of each tap drop by 1,
+    and the rows take turns. 0 is never."""
     alarm: Annotated[int, whole(1, 2**31 - 1)] | None = None
+    """The surprise that raises the alarm, until a threshold is learned. By default 1, or `margin` +
+    1 under the error rule."""
     false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
+    """The share of normal sequences that may be flagged. With it, `learn` sets the threshold."""
     ram: Literal["auto", "block", "lut"] = "auto"
+    """`"block"` or `"lut"` asks synthesis for that kind of RAM."""
     lanes: Annotated[int, whole(1, 256)] | None = None
+    """How many symbols the hardware scores in a clock: a power of two, or the whole row. By default
+    the whole row up to 64 symbols, and 32 beyond."""
 
     @classmethod
     def completed(cls, table: dict[str, Any], feed: Feed) -> dict[str, Any]:
@@ -246,6 +275,8 @@ class ListenerSpec(AutomatonSpec):
     )
 
     held: Literal["once", "each"] = "once"
+    """After a network only. With `"once"` a spike that lasts several ticks is one symbol; with
+    `"each"` every tick of it is."""
 
     def gives(self) -> Feed:
         """With no `surprise_max`, as most of its ticks have no surprise for an alarm to weigh."""

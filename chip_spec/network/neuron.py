@@ -16,21 +16,30 @@ MAX_COUNT = 65535
 
 
 class Synapse(Section):
-    """A window on a source's history: `stretch` ticks long, ending `delay` ticks ago."""
+    """A window on a source's history, which is active while it holds a pulse."""
 
     source: Name = Field(alias="from")
+    """The input or neuron that it reads."""
     delay: Annotated[int, whole(0, MAX_DELAY)] = 0
+    """How many ticks ago the window ends."""
     stretch: Annotated[int, whole(1, MAX_STRETCH)] = 1
+    """The window's length in ticks."""
     invert: StrictBool = False
+    """Makes it active while the window holds no pulse, so that absence can be part of a pattern."""
 
 
 class Sigmoid(Section):
-    """A `need` table by parameters: it falls from `start` to `end` around count `midpoint`."""
+    """A `need` that falls with the neuron's count N as end + (start − end) / (1 + exp((N −
+    midpoint) / width)), rounded half up."""
 
     start: Annotated[int, whole(1, MAX_SYNAPSES)]
+    """The need at the top of the curve. It may be left out, for every synapse."""
     end: Annotated[int, whole(1, MAX_SYNAPSES)]
+    """The need that it falls to."""
     midpoint: Annotated[int, whole(0, MAX_COUNT // 2)]
+    """The count at which it is half way down."""
     width: float = Field(default=1.0, ge=0.01, le=1000, strict=True)
+    """How many counts the fall is spread over."""
 
 
 @cache
@@ -48,20 +57,33 @@ def _tabulate(sigmoid: Sigmoid) -> tuple[int, ...]:
 
 
 class Neuron(Section):
-    """Zhdanov's neuron."""
+    """Zhdanov's neuron. It counts its hits, and spikes on them once it is trained."""
 
     name: Name
+    """Differs from that of every input and other neuron."""
     synapses: tuple[Synapse, ...] = Field(min_length=1, max_length=MAX_SYNAPSES)
+    """What it reads."""
     need: tuple[Annotated[int, whole(1, MAX_SYNAPSES)], ...] = Field(
         default=None,
         validate_default=True,
         min_length=1,
         max_length=MAX_COUNT + 1,
     )
+    """How many synapses must be active for a hit. Give one number, a sigmoid, or a list with an
+    entry for each count, which never rises and whose last entry holds from there on. By default
+    every synapse."""
     train_at: Annotated[int, whole(0, MAX_COUNT)] = 8
+    """The count of hits from which it spikes. 0 makes an innate neuron, which need not learn."""
     on_fire: Literal["clear", "mask"] = "clear"
+    """With `"clear"` a hit empties the windows, so one event counts once and fires once. With
+    `"mask"` a spike only hides them for the next tick, so one event can count twice and fire on
+    alternate ticks."""
     gate: Name | None = None
+    """An input or neuron that lets a spike out only if it pulsed in the tick before. By default
+    there is none."""
     output: Literal["spike", "formed"] = "spike"
+    """With `"formed"` it spikes in every tick from when it is trained, hit or not, as far as its
+    gate allows."""
 
     @field_validator("need", mode="before")
     @classmethod

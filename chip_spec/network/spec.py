@@ -24,26 +24,36 @@ from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
 MAX_LEAK_PERIOD = 2**24
 MAX_HISTORY_TICKS = 2**25
-_SPENT = ("defaults", "templates", "formulas")
 
 
 class Capacity(Section):
-    """Room that a folded core keeps for other networks, beyond what this one needs."""
+    """Room that a folded core keeps for other networks. Each key is a least size.
+
+    Networks that fit one capacity, and have as many inputs, run on one bitstream.
+    """
 
     neurons: Annotated[int, whole(1, MAX_NEURONS)] = 1
+    """Neurons."""
     synapses: Annotated[int, whole(1, MAX_SYNAPSES)] = 1
+    """Synapses of one neuron."""
     delay: Annotated[int, whole(0, MAX_DELAY)] = 0
+    """The longest delay of a synapse."""
     stretch: Annotated[int, whole(1, MAX_STRETCH)] = 1
+    """The longest stretch of a synapse."""
     count: Annotated[int, whole(0, MAX_COUNT)] = 0
+    """The highest count that a neuron keeps: its `train_at`, or the last place in its `need`."""
     profiles: Annotated[int, whole(1, 1024)] = 1
+    """Distinct combinations of `need`, `train_at`, `on_fire` and `output`."""
     leak_period: Annotated[int, whole(0, MAX_LEAK_PERIOD)] = 0
+    """The longest leak period."""
     gates: StrictBool = False
+    """Whether neurons may have a `gate`."""
 
 
 class NetworkSpec(InputSpec, StageSpec):
-    """A network of neurons. Sources are numbered inputs first, then neurons.
+    """A network of neurons, each of which learns to answer one pattern of pulses.
 
-    `defaults`, `templates` and `formulas` are spent on loading: `neurons` holds plain neurons.
+    Sources are numbered inputs first, then neurons.
     """
 
     kind: ClassVar[Kind] = Kind(
@@ -60,10 +70,19 @@ class NetworkSpec(InputSpec, StageSpec):
     )
 
     neurons: tuple[Neuron, ...] = Field(min_length=1, max_length=MAX_NEURONS)
+    """Neurons, and uses of templates. Together they may have 2,000,000 synapses, and read histories
+    that add up to 2²⁵ ticks."""
     outputs: tuple[Name, ...] | None = Field(default=None, min_length=1)
+    """The neurons to report, in this order. By default every neuron, but for the inner ones of
+    successions and formulas."""
     leak_period: Annotated[int, whole(0, MAX_LEAK_PERIOD)] = 0
+    """Forgetting: once in this many ticks of learning, each untrained neuron that is not hit loses
+    one count. 0 is never."""
     architecture: Literal["parallel", "folded"] = "parallel"
+    """`"parallel"` gives each neuron its own logic, and takes one clock a tick. `"folded"` keeps
+    the neurons in RAM, and takes them in turn. Both give the same spikes."""
     capacity: Capacity | None = None
+    """Room for other networks in a folded core."""
 
     wiring_only: ClassVar[set[str]] = {
         "outputs",
@@ -75,10 +94,11 @@ class NetworkSpec(InputSpec, StageSpec):
         "tick_length",
         "sensor_size",
     }
-
-    @classmethod
-    def known_keys(cls) -> list[str]:
-        return [*super().known_keys(), *_SPENT]
+    spent_keys: ClassVar[dict[str, str]] = {
+        "defaults": "Any key of a neuron, for the neurons that do not give it.",
+        "templates": "Templates of your own, by name.",
+        "formulas": 'Outputs by name, each a formula such as `"fire and not cooking"`.',
+    }
 
     @model_validator(mode="wrap")
     @classmethod
@@ -87,13 +107,13 @@ class NetworkSpec(InputSpec, StageSpec):
             return validate(table)
         entries = table.get("neurons", [] if "formulas" in table else None)
         if not isinstance(entries, list | tuple):
-            return validate({key: table[key] for key in table if key not in _SPENT})
+            return validate({key: table[key] for key in table if key not in cls.spent_keys})
         given = {key: table[key] for key in InputSpec.known_keys() if key in table}
         expansion = Expansion(InputSpec.model_validate(given), Customs(table.get("templates", {})))
         expansion.expand(entries, table.get("defaults", {}))
         if "formulas" in table:
             Compiler(expansion).compile(table["formulas"])
-        plain = {key: table[key] for key in table if key not in _SPENT}
+        plain = {key: table[key] for key in table if key not in cls.spent_keys}
         plain["neurons"] = expansion.neurons
         if isinstance(table.get("outputs"), list | tuple):
             plain["outputs"] = expansion.members(table["outputs"])

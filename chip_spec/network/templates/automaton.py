@@ -20,7 +20,8 @@ _UNCLEARED = INNATE | {"on_fire": "mask"}
 
 
 class Automaton(Template):
-    """A neuron for each link, which learns, and under them one for each symbol of `over`.
+    """The delay-line automaton as two layers of neurons: `NAME.i.j.k` learns that the symbol j of
+    `over` comes k steps after i, and `NAME.j` stands for j.
 
     A step is 4 * `delays` + 1 ticks, and opens with a pulse of one symbol or of `replay`. A neuron
     cannot compare sums, so in replay the symbols race: their threshold falls by one every second
@@ -28,7 +29,9 @@ class Automaton(Template):
     """
 
     delays: Annotated[int, whole(1, MAX_DELAYS)]
+    """How many steps it looks back. A step is 4 × `delays` + 1 ticks."""
     replay: Name
+    """The source whose pulse opens a step of recall."""
 
     def resolved(self, members: Members, below: tuple[str, ...]) -> Self:
         over = members(self.over) or tuple(name for name in below if name != self.replay)

@@ -18,12 +18,17 @@ USE_KEYS = ("template", "each", "name", "over", *SETTINGS)
 
 
 class Custom(Section):
-    """A `[network.templates.NAME]` table."""
+    """A template of your own. In it, `{...}` is an expression of its parameters, `name` and `over`.
+    Templates nest at most 16 deep, and may not use themselves."""
 
     parameters: tuple[str, ...] = ()
+    """Keys that a use must give."""
     optional: dict[str, Any] = Field(default_factory=dict)
+    """Keys that a use may give, with their defaults."""
     let: dict[str, Any] = Field(default_factory=dict)
+    """Values that are worked out from those, in order."""
     neurons: tuple[dict[str, Any], ...] = Field(min_length=1)
+    """Neurons, and uses of other templates."""
 
 
 def filled(value: Any, scope: Scope, key: str) -> Any:

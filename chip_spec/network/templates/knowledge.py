@@ -11,14 +11,17 @@ from neurochip.chip_spec.network.templates.library import Members, Sources, Tabl
 
 
 class Knowledge(Template):
-    """A neuron for each (image, action, later image), and for each image that an action displaces.
+    """A controller's knowledge as neurons: one for each image, action and later image, and one for
+    each image that an action displaces. The images are `over`. A tick is one decision, and shows
+    the images and the action taken under them.
 
-    The images are `over`. A tick is one decision: it shows the images and the action taken under
-    them. `start` marks a tick that no action led to.
+    A statement is a trained neuron.
     """
 
     actions: Sources = Field(min_length=1)
+    """The source that stands for each action."""
     start: Name | None = None
+    """A source that marks a tick that no action led to. By default there is none."""
 
     def resolved(self, members: Members, below: tuple[str, ...]) -> Self:
         actions = members(self.actions)

@@ -29,15 +29,27 @@ def synapse(source: str, delay: int = 0, stretch: int = 1, invert: bool = False)
 
 
 class Template(Section):
-    """To write one in Python, subclass this with `extent` and `neurons`."""
+    """An entry of `neurons` with the key `template` stands for many neurons.
+
+    To write one in Python, subclass this with `extent` and `neurons`.
+    """
 
     name: Name
+    """Names its neurons. In `outputs` and in later uses it stands for all of them, unless a source
+    has that very name."""
     over: Sources = ()
+    """Its sources, or one. By default every input or, within `layers`, the layer below."""
     need: Any = None
+    """The `need` of its neurons. Of this and the next four keys, the value written nearest to a
+    neuron wins, and `[network.defaults]` is the farthest."""
     train_at: Any = None
+    """The `train_at` of its neurons."""
     on_fire: Any = None
+    """The `on_fire` of its neurons."""
     gate: Any = None
+    """The `gate` of its neurons."""
     output: Any = None
+    """The `output` of its neurons."""
 
     shows_last_only: ClassVar[bool] = False
     """Whether the neurons before the last are only its workings."""
@@ -58,10 +70,12 @@ class Template(Section):
 
 
 class Spatial(Template):
-    """A shape: all of `over` at once, and none of `without`."""
+    """One neuron for a shape: all of `over` at once, and none of `without`."""
 
     without: Sources = ()
+    """Sources that must be silent."""
     stretch: Stretch = 1
+    """How many ticks count as at once."""
 
     def resolved(self, members: Members, below: tuple[str, ...]) -> Self:
         without = members(self.without)
@@ -78,13 +92,14 @@ class Spatial(Template):
 
 
 class Succession(Template):
-    """A word: `over` in order, each 1 to `within` ticks after the one before.
+    """A word: `over` in order, whatever else pulses between. An innate neuron `NAME.k` finds the
+    first k, and `NAME` learns the whole. Only `NAME` is an output by default.
 
-    Loose windows on one neuron overlap and so lose the order. Hence a chain: an innate neuron for
-    each prefix, and at the end the one that learns.
+    It is a chain because loose windows on one neuron would overlap, and so lose the order.
     """
 
     within: Stretch = 2
+    """Each source comes from 1 to this many ticks after the one before."""
 
     shows_last_only: ClassVar[bool] = True
     keeps_windows: ClassVar[bool] = True
@@ -104,10 +119,12 @@ class Succession(Template):
 
 
 class Spatiotemporal(Template):
-    """A rhythm: each of `over` at its tick of `at`, give or take `jitter`."""
+    """One neuron for a rhythm: each of `over` at its own tick."""
 
     at: tuple[Delay, ...] = Field(min_length=1, max_length=MAX_SYNAPSES)
+    """The tick of each source. A single source serves every tick."""
     jitter: Annotated[int, whole(0, (MAX_STRETCH - 1) // 2)] = 0
+    """How many ticks early or late a pulse may be."""
 
     def extent(self) -> tuple[int, int]:
         if len(self.over) not in (1, len(self.at)):
@@ -121,12 +138,18 @@ class Spatiotemporal(Template):
 
 
 class Bank(Template):
-    """A neuron for each interval: between pulses of one source, or from each to each later one."""
+    """A neuron `NAME.d` for each interval d: between pulses of one source, or from the first of two
+    to the second. With more sources, `NAME.a.b.d` for each a listed before b."""
 
     shortest: Delay = 1
+    """The first interval, in ticks."""
     longest: Delay
+    """The last interval, in ticks."""
     step: Stretch = 1
+    """Each neuron takes the intervals from d to d + `step` − 1."""
     repeats: Annotated[int, whole(1, MAX_SYNAPSES - 1)] = 1
+    """How many intervals in a row: with 3, the first source must also have pulsed two and three
+    such intervals ago."""
 
     def extent(self) -> tuple[int, int]:
         if self.longest < self.shortest:
@@ -148,10 +171,13 @@ class Bank(Template):
 
 
 class Grid(Template):
-    """A neuron for each cell of a phase space: one source from each of `axes`, all at once."""
+    """A neuron `NAME.i.j` for each cell of a phase space: one source from each axis, all at
+    once."""
 
     axes: tuple[Annotated[Sources, Field(min_length=1)], ...] = Field(min_length=1, max_length=32)
+    """Each is a list of sources, or the name of a level or of an earlier use."""
     stretch: Stretch = 1
+    """How many ticks count as at once."""
 
     def resolved(self, members: Members, below: tuple[str, ...]) -> Self:
         return self.model_copy(update={"axes": tuple(map(members, self.axes))})
@@ -168,10 +194,13 @@ class Grid(Template):
 
 
 class Ring(Template):
-    """A memory: a pulse of `over` goes round `length` neurons until `erase` pulses."""
+    """A memory of innate neurons, `NAME.0` onwards: a pulse of `over` goes round, a neuron a
+    tick."""
 
     length: Annotated[int, whole(1, MAX_NEURONS)]
+    """The number of neurons."""
     erase: Name | None = None
+    """A source whose pulse empties the ring. By default there is none."""
 
     def extent(self) -> tuple[int, int]:
         for key in SETTINGS:
@@ -189,17 +218,25 @@ class Ring(Template):
 
 
 class Random(Template):
-    """`size` neurons wired at random; the same for the same `name` and `seed` everywhere."""
+    """Neurons `NAME.0` onwards, wired to `over` at random."""
 
     size: Annotated[int, whole(1, MAX_NEURONS)]
+    """The number of neurons."""
     synapses: Annotated[int, whole(1, MAX_SYNAPSES)] = 4
+    """Synapses of each neuron."""
     inverted: Annotated[int, whole(0, MAX_SYNAPSES)] = 0
+    """How many of a neuron's synapses, from the last, are inverted."""
     max_delay: Delay = 15
+    """Delays are drawn from 0 to this."""
     max_stretch: Stretch = 1
+    """Stretches are drawn from 1 to this."""
     recurrent: StrictBool = False
+    """Wires the neurons to each other too."""
     period: Annotated[int, whole(2, MAX_NEURONS)] | None = None
-    """Synapse k recurs every `period` - k neurons: short tables, and yet no two neurons alike."""
+    """Makes synapse k recur every `period` − k neurons, which shortens a folded core's tables of
+    wiring and yet leaves no two neurons alike. By default nothing recurs."""
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
+    """With `name`, it settles the wiring, which is the same on every platform."""
 
     def extent(self) -> tuple[int, int]:
         if self.inverted > self.synapses:
@@ -233,9 +270,10 @@ class Random(Template):
 
 
 class Layers(Template):
-    """Uses of templates, each over the neurons of the one before. It stands for the last."""
+    """Uses of templates, each over the neurons of the one before. `NAME` stands for the last."""
 
     layers: tuple[Any, ...] = Field(min_length=1, max_length=1024)
+    """The uses, which are named `NAME.1` onwards."""
 
 
 LIBRARY: dict[str, type[Template]] = {
