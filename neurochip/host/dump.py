@@ -8,17 +8,15 @@ from numpy.typing import NDArray
 
 from neurochip.chip_spec import outputs, registers
 from neurochip.chip_spec.chain import ChipPlan
-from neurochip.chip_spec.controller.spec import ControllerSpec
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
-from neurochip.chip_spec.network.templates.windows import with_plain_window
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.state_file import state_of
+from neurochip.host.first_image import first_plan, migrated
 
 _STAMP = struct.Struct(f"<{registers.STAMP_WORDS}I")
-_FIRST_CHAINS = {"network"}, {"automaton"}, {"network", "controller"}
 
 
 def to_dump(plan: ChipPlan, state: State) -> NDArray[np.uint32]:
@@ -44,54 +42,38 @@ def write_dump(
 
 def read_dump(path: PathLike, spec: Spec) -> State:
     """The state in an image of this chip, or in one of release 0.1.0, which has no stamp."""
-    plan = ChipPlan(spec)
     with reading(path):
-        _check_origin(Path(path), plan)
+        plan, stamped = _plan_of(Path(path), spec)
         dump = np.fromfile(path, "<u4")
     try:
-        state = from_dump(plan, dump)
+        found = from_dump(plan, dump)
+        state = found if stamped else migrated(found, plan, spec)
         model_of(spec).restore(state)
     except (ValueError, OverflowError, LookupError):
         raise InputError(f"{path}: holds values that no state of this spec has") from None
-    _check_constants(path, plan, dump, state)
+    _check_constants(path, plan, dump, found)
     return state
 
 
-def _check_origin(path: Path, plan: ChipPlan) -> None:
-    size, unstamped, stamp_bytes = path.stat().st_size, 4 * plan.state_map.size, _STAMP.size
+def _plan_of(path: Path, spec: Spec) -> tuple[ChipPlan, bool]:
+    """The plan by which this image is laid out, and whether it has a stamp."""
+    plan, size = ChipPlan(spec), path.stat().st_size
     with path.open("rb") as file:
-        file.seek(max(0, size - stamp_bytes))
-        magic, shape = _STAMP.unpack(file.read(stamp_bytes).rjust(stamp_bytes))
+        file.seek(max(0, size - _STAMP.size))
+        magic, shape = _STAMP.unpack(file.read(_STAMP.size).rjust(_STAMP.size))
     stamped, own_shape = magic == registers.IMAGE_MAGIC, registers.stamp_of(plan)[1]
     if stamped and shape != own_shape:
         raise InputError(
             f"{path}: is the image of another chip: its SHAPE_HASH is {shape:08x}, and that of "
-            f"{plan.spec.name} is {own_shape:08x}"
+            f"{spec.name} is {own_shape:08x}"
         )
-    if size == unstamped + stamp_bytes * stamped and (stamped or _laid_out_as_first(plan.spec)):
-        return
-    if not stamped and not _laid_out_as_first(plan.spec):
-        raise InputError(
-            f"{path}: has no stamp at its end, so it is cut short, or no image, or from neurochip "
-            "0.1.0, which did not lay out this chip's state as it is now; in that case, convert "
-            "it to a state file with `image --save` of 0.1.0"
-        )
-    if size == unstamped + stamp_bytes:
+    if not stamped and (first := first_plan(spec)) and size == 4 * first.state_map.size:
+        return first, False
+    if size != (wanted := 4 * plan.state_map.size + _STAMP.size):
+        raise InputError(f"{path}: has {size:,} bytes, but an image of this spec has {wanted:,}")
+    if not stamped:
         raise InputError(f"{path}: has no stamp at its end, so it is no state of this chip")
-    raise InputError(
-        f"{path}: has {size:,} bytes, but an image of this spec has {unstamped + stamp_bytes:,}"
-    )
-
-
-def _laid_out_as_first(spec: Spec) -> bool:
-    """Whether release 0.1.0 had this chip, with every bit of its state in the same place."""
-    if {stage.name for stage in spec.stages} not in _FIRST_CHAINS:
-        return False
-    controller = spec.controller
-    if controller and (not isinstance(controller, ControllerSpec) or controller.hold > 1):
-        return False
-    neurons = {neuron.name: neuron for neuron in spec.network.neurons} if spec.network else {}
-    return all(with_plain_window(each, neurons.get) == each for each in neurons.values())
+    return plan, True
 
 
 def _check_constants(

@@ -13,22 +13,18 @@ from tests.generators.tiny_specs import spec_file, tiny
 STATES = Path(__file__).parents[1] / "states"
 
 
-@pytest.mark.parametrize("name", ["parallel", "printed", "hashed", "controller_hold_1"])
-def test_a_released_image_holds_the_state_that_it_was_made_from(name):
-    stem = STATES / "format1" / name
-    spec = neurochip.load(f"{stem}.toml")
-    assert_same(read_dump(f"{stem}.bin", spec), load_state(f"{stem}.npz", spec))
+@pytest.mark.parametrize("path", sorted(STATES.glob("format1*/*.bin")), ids=lambda path: path.stem)
+def test_a_released_image_holds_the_state_that_it_was_made_from(path):
+    spec = neurochip.load(path.with_suffix(".toml"))
+    assert_same(read_dump(path, spec), load_state(path.with_suffix(".npz"), spec))
 
 
-@pytest.mark.parametrize("name", ["format1/controller", "format1_rewired/successions"])
-def test_a_released_image_of_another_layout_is_refused_whatever_its_size(name, tmp_path):
-    spec, same_size = neurochip.load(STATES / f"{name}.toml"), tmp_path / "image.bin"
-    write_dump(same_size, spec)
-    read_dump(same_size, spec)
-    same_size.write_bytes(same_size.read_bytes()[:-8])
-    for path in STATES / f"{name}.bin", same_size:
-        with pytest.raises(neurochip.InputError, match=r"`image --save` of 0\.1\.0"):
-            read_dump(path, spec)
+def test_an_image_that_is_cut_short_is_refused(tmp_path):
+    spec, path = tiny("controller"), tmp_path / "image.bin"
+    write_dump(path, spec)
+    path.write_bytes(path.read_bytes()[:-4])
+    with pytest.raises(neurochip.InputError, match="an image of this spec has"):
+        read_dump(path, spec)
 
 
 @pytest.mark.parametrize(
