@@ -8,6 +8,7 @@ from typing import Literal, NoReturn
 from neurochip.chip_spec.base import suggest
 from neurochip.chip_spec.board import BoardSpec
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.closing import closing_encoder
 from neurochip.chip_spec.encoder.pcm import PcmSpec
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.words import Layout, levels
@@ -83,7 +84,7 @@ class BoardPlan:
             if not isinstance(encoder, PcmSpec):
                 _refuse("microphone", 'needs an [encoder] of type "filterbank" or "crossings"')
             self.rate, self.tick_samples = encoder.rate, encoder.tick_samples
-            self.tail = encoder.tail
+            self.tail = closing_encoder(chip.spec).tail
             if microphone.listen and not self.gated:
                 _refuse("microphone.listen", "needs a [classifier]; others listen all the time")
 

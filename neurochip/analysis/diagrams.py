@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurochip.analysis.plots import label, name_rows, tick_axis
 from neurochip.analysis.recording import NeuronTrace
+from neurochip.chip_spec.network.layering import layers
 from neurochip.chip_spec.network.neuron import Neuron, Synapse
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.html.figures import BLUE, GREEN, INK, MUTED, ORANGE, PALE, Figure, styled
-from neurochip.kinds.network.layering import layers
 
 _MOST_SYNAPSES = 16
 _MOST_NODES = 80

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurochip.analysis.images import as_written
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.layering import layers
 from neurochip.chip_spec.network.neuron import Neuron
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
-from neurochip.kinds.network.layering import layers
 
 HORIZON_TICKS = 1e24
 MAX_TRAIN_AT = 256

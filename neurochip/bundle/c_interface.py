@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.closing import SILENCE_KEYS, closing_encoder
 from neurochip.chip_spec.encoder.pcm import PcmSpec
+from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.chip_spec.registers import IMAGE_MAGIC
 from neurochip.chip_spec.words import Field, Layout
-from neurochip.kinds.network.layering import settling_ticks
 
 _LONGEST_IDENTIFIER = 48
-_SILENCES = {"pause": "tail", "quiet": "rest"}
-"""The flag of a silent word, and the encoder's key that says how many end an example."""
 
 
 @dataclass(frozen=True)
@@ -100,13 +99,13 @@ def _members(layout: Layout, limits: dict[str, int]) -> list[Member]:
 def _closing(plan: ChipPlan) -> Closing:
     """What the Python calls send, so that both get the same answers."""
     spec = plan.spec
-    settling = settling_ticks(spec.network) if spec.classifier and spec.network else 0
-    for flag, key in _SILENCES.items():
+    for flag, key in SILENCE_KEYS.items():
         if flag in plan.word:
-            return Closing(max(getattr(spec.encoder, key), settling - 1), {flag: 1})
+            return Closing(getattr(closing_encoder(spec), key), {flag: 1})
     if spec.automaton and spec.automaton.boundaries and next(iter(plan.word)) == "symbol":
         return Closing(1, {"symbol": spec.automaton.symbols})
-    return Closing(0 if spec.encoder else settling, {})
+    bare = spec.network if spec.classifier and not spec.encoder else None
+    return Closing(settling_ticks(bare) if bare else 0, {})
 
 
 def _names(texts: Sequence[str], values: Sequence[int] | None = None) -> list[Name]:

@@ -7,9 +7,9 @@ import soundfile
 
 import neurochip
 from benchmarks.harness import EXAMPLES
+from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.formats import film as film_module
 from neurochip.formats import table
-from neurochip.kinds.network.layering import settling_ticks
 
 PAIR = """name = "pair"
 [network]

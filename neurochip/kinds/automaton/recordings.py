@@ -10,10 +10,10 @@ import numpy as np
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.reading import read_film
-from neurochip.kinds.network.layering import settling_ticks
 from neurochip.kinds.network.playback import running_time
 from neurochip.sim.stimulus import Control, Script
 

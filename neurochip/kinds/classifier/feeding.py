@@ -3,7 +3,6 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +11,20 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from neurochip.chip_spec.classifier.spec import ClassifierSpec
+from neurochip.chip_spec.closing import closing_encoder
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.examples import Examples, Source
 from neurochip.formats.reading import read_film
 from neurochip.formats.samples import count_of, ended
-from neurochip.kinds.network.layering import settling_ticks
 
 MAX_EXAMPLE_WORDS = 1 << 28
 _BATCH_WORDS = 1 << 18
 _BATCH_BYTES = 1 << 22
 _SPOOL_BYTES = 1 << 24
-_SILENCE_KEYS, _LONGEST_SILENCE = ("rest", "tail"), 8192
 _MARKS = "end", "label", "learn"
 
 Indices = NDArray[np.intp]
@@ -50,7 +49,7 @@ class Feeder:
     def __init__(self, spec: Spec, examples: Examples, *, progress: bool = False) -> None:
         self.spec, self.examples = spec, examples
         self._reader = spec.stages[0].kind.load("chip") if spec.encoder else None
-        stage = spec.stage(ClassifierSpec)
+        self._closing, stage = closing_encoder(spec), spec.stage(ClassifierSpec)
         self._own_parts = stage.table.parts if stage.feed and stage.feed.parts == 1 else 1
         self._stacked = hasattr(self._reader, "read_batch") and examples.stack([0]) is not None
         self._added: list[Records] = []
@@ -153,15 +152,6 @@ class Feeder:
     def _unspool(self, index: int, start: int, count: int) -> Records:
         self._file.seek((self._starts[index] + start) * self.record.itemsize)
         return np.frombuffer(self._file.read(count * self.record.itemsize), self.record)
-
-    @cached_property
-    def _closing(self) -> Any:
-        """The encoder's table, with silence enough to part each example from the next."""
-        table, needed = self.spec.stages[0].table, settling_ticks(self.spec.table(NetworkSpec)) - 1
-        for key in _SILENCE_KEYS:
-            if getattr(table, key, needed) < needed:
-                return table.replace(**{key: min(needed, _LONGEST_SILENCE)})
-        return table
 
     def _read(self, source: Source) -> Iterator[Words]:
         if self._reader:

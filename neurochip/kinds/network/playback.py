@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from neurochip.chip_spec.engine import Words
+from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.film import BLOCK_CELLS, Film
 from neurochip.formats.reading import read_film
 from neurochip.formats.samples import first_words, sample_words, sliced
 from neurochip.golden_model.network.spikes import Spikes
-from neurochip.kinds.network.layering import settling_ticks
 from neurochip.sim.stimulus import Control, Script
 
 _BENCH_WIDTH = 1024  # Keeps a bench's batches to a few thousand ticks.
