@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.alarm.spec import ONE, AlarmSpec
-from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.alarm.fast import AlarmModel
 from neurochip.kinds.alarm.held_out import Surprises
-from neurochip.kinds.automaton.detection import Calibration
+from neurochip.kinds.automaton.detection import Calibration, check_rate
 
 Scores = NDArray[np.int64]
 
@@ -77,8 +76,7 @@ def _by_rank(scores: Scores, rate: float) -> int | None:
     """Whatever their distribution, a new score passes the k-th highest of n with a chance of about
     k / n. So that the rate holds for most samples, and not just on average, k is taken a standard
     error low. None if that leaves too few above the threshold to tell."""
-    if not 0 <= rate < 1:
-        raise InputError(f"the rate of false alarms is {rate}; it must be from 0 to under 1")
+    check_rate(rate)
     expected = rate * len(scores)
     rank = round(expected - math.sqrt(expected * (1 - rate))) if rate else 1
     return int(np.sort(scores)[-rank]) + 1 if rank > 1 or not rate else None

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,17 @@ from neurochip.chip_spec.alarm.spec import ONE, AlarmSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.encoder.quantiser.spec import QuantiserSpec
 from neurochip.chip_spec.engine import Engine, StageState, Words
-from neurochip.chip_spec.errors import CheckFailed, InputError
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.spec import Spec
 from neurochip.formats.readings import read_readings
-from neurochip.kinds.alarm import calibration, stream, verdicts
+from neurochip.kinds.alarm import calibration, stream
 from neurochip.kinds.alarm.held_out import Sequences, Surprises, unlearned_surprises
 from neurochip.kinds.alarm.stream import Feeder, Rows
 from neurochip.kinds.automaton import detection, playback, training, wording
 from neurochip.kinds.automaton.chip import AutomatonChip, Scores
 from neurochip.kinds.automaton.corpus import Corpus, Passage, Source
 from neurochip.kinds.automaton.detection import Calibration, Verdict
-from neurochip.kinds.automaton.symbols import Symbols
+from neurochip.kinds.automaton.symbols import UNSEEN, Symbols
 from neurochip.kinds.automaton.training import Lesson, Replay
 from neurochip.sim.stimulus import Script
 
@@ -210,18 +210,15 @@ class AlarmChip(AutomatonChip):
         scores = calibration.word_scores(self.alarm, surprises, normal.starts)
         return calibration.for_stream(self.alarm, scores, rate)
 
-    def _settle(self, found: Calibration, check: bool) -> Calibration:
-        self.threshold = found.threshold
-        if check and found.failure:
-            raise CheckFailed(found.failure)
-        return found
-
     def _passages(self, corpus: Corpus) -> Iterator[Passage]:
         """For raw lines, a symbol that has no template yet stands in for an unknown line."""
         for passage in corpus:
             spare = self.log.raw and len(corpus.templates) < self.automaton.symbols
             other = self.automaton.symbols - 1 if spare else self.codec.index.get(OTHER)
-            yield from verdicts.with_stand_in([passage], other)
+            if other is not None and passage.unseen:
+                symbols = np.where(passage.symbols == UNSEEN, np.int32(other), passage.symbols)
+                passage = replace(passage, symbols=symbols)
+            yield passage
 
     def sequences(self, corpus: Corpus, folds: int = 10) -> Sequences:
         """Those that have a symbol outside the alphabet are flagged anyway, and so left out."""
@@ -237,9 +234,8 @@ class AlarmChip(AutomatonChip):
 
     def _detect(self, corpus: Corpus) -> list[Verdict]:
         self._start_due = self._ended = False
-        found = verdicts.judge(self.alarm, self.codec.names, self.engine, self._passages(corpus))
-        top = self.alarm.score_max / ONE
-        return detection.with_blanked(self.automaton, corpus, list(found), top)
+        passages = self._passages(corpus)
+        return detection.detect(self.automaton, self.engine, corpus, self.alarm, passages)
 
 
 def _whole(scores: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.automaton import AutomatonModel
+from neurochip.kinds.automaton.detection import knows_what_it_learned
 
 Surprises = NDArray[np.int32]
 
@@ -94,8 +95,7 @@ def unlearned_surprises(
 ) -> Surprises:
     """As held out, but from a blank memory for a sequence that `before` may hold already."""
     [from_blank] = held_out_surprises(stage, normal, [normal], passes=passes)
-    # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
-    if not before["weights"].any() or stage.table.rule != "hebbian" or stage.table.age_every:
+    if not knows_what_it_learned(stage.table, before["weights"]):
         return from_blank
     (model := AutomatonModel(stage)).restore(before)
     new = normal.any_in_sequence(normal.play(model, np.ones_like(normal.starts)) > 0)

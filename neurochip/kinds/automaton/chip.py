@@ -110,9 +110,7 @@ class AutomatonChip(Chip):
         lesson = training.teach(self.alone, self.memory, corpus, passes)
         self.templates = corpus.templates
         if lesson.calibration:
-            self.threshold = lesson.calibration.threshold
-            if check and lesson.calibration.failure:
-                raise CheckFailed(lesson.calibration.failure)
+            self._settle(lesson.calibration, check)
         return lesson
 
     def teach(self, path: Path, passes: int | None = None) -> Taught:
@@ -149,11 +147,13 @@ class AutomatonChip(Chip):
         corpus = self.corpus(source, allow_unseen=True)
         peaks = np.array([verdict.surprise for verdict in self._detect(corpus)])
         detection.refuse_learned(self.alone, corpus, peaks)
-        calibration = detection.calibrate(self.automaton, peaks, false_alarms)
-        self.threshold = calibration.threshold
-        if check and calibration.failure:
-            raise CheckFailed(calibration.failure)
-        return calibration
+        return self._settle(detection.calibrate(self.automaton, peaks, false_alarms), check)
+
+    def _settle(self, found: Calibration, check: bool) -> Calibration:
+        self.threshold = found.threshold
+        if check and found.failure:
+            raise CheckFailed(found.failure)
+        return found
 
     def corpus(self, source: Source, **options: bool) -> Corpus:
         """The passages of `source`, as this chip reads it. The options are those of `Corpus`."""

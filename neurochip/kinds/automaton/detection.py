@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neurochip.chip_spec.alarm.spec import ONE, AlarmSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import Engine, State, Words
 from neurochip.chip_spec.errors import InputError
@@ -72,58 +74,80 @@ class Calibration:
         )
 
 
-def detect(automaton: AutomatonSpec, engine: Engine, corpus: Corpus) -> list[Verdict]:
-    """A verdict on every line that is not blank."""
-    verdicts = list(judge(automaton, engine, corpus))
-    return with_blanked(automaton, corpus, verdicts, automaton.surprise_max)
-
-
-def with_blanked(
-    automaton: AutomatonSpec, corpus: Corpus, verdicts: list[Verdict], score: float
+def detect(
+    automaton: AutomatonSpec,
+    engine: Engine,
+    corpus: Corpus,
+    alarm: AlarmSpec | None = None,
+    passages: Iterable[Passage] | None = None,
 ) -> list[Verdict]:
-    """The verdicts, and an anomaly of this `score` for each line that `normalize` left empty."""
+    """A verdict on every line that is not blank. `passages` stand in for those of the corpus."""
+    verdicts = list(judge(automaton, engine, passages or corpus, alarm))
+    most = automaton.surprise_max
+    top = alarm.score_max / ONE if alarm else most
     for line in corpus.blanked.keys() - {verdict.line for verdict in verdicts}:
-        found, surprise = corpus.blanked[line], automaton.surprise_max
-        verdicts.append(Verdict(line, True, surprise, 1, found, unseen=True, score=score))
+        verdicts.append(Verdict(line, True, most, 1, corpus.blanked[line], unseen=True, score=top))
     return sorted(verdicts, key=lambda verdict: verdict.line)
 
 
 def judge(
-    automaton: AutomatonSpec, engine: Engine, passages: Iterable[Passage]
+    automaton: AutomatonSpec,
+    engine: Engine,
+    passages: Iterable[Passage],
+    alarm: AlarmSpec | None = None,
 ) -> Iterator[Verdict]:
-    """A verdict on each line that has symbols, from the engine's own alarm. Nothing is learned."""
-    names = Codec(automaton).names
-    verdict, opening = None, 0  # the place in its sequence at which the line begins
+    """A verdict on each line that has symbols, from the engine's own alarm. Nothing is learned.
+
+    An anomaly is placed at its first alarm or, under a mean, at its highest surprise.
+    """
+    names, averages = Codec(automaton).names, bool(alarm and alarm.averages)
+    verdict, opening, highest = None, 0, 0  # `opening`: where in its sequence the line begins
     for passage in passages:
         if not len(passage.symbols):
             continue
         results = engine.process(passage.words(learn=False))
-        unseen = passage.symbols == UNSEEN
-        surprise = np.where(unseen, automaton.surprise_max, results["surprise"])
-        alarm = unseen | (np.asarray(results["alarm"]) != 0)
-        firsts = line_starts(passage)
-        peaks = np.maximum.reduceat(surprise, firsts)
-        alarms = np.minimum.reduceat(np.where(alarm, np.arange(len(alarm)), len(alarm)), firsts)
-        columns = passage.lines[firsts], passage.positions[firsts], peaks, alarms
-        for line, position, peak, place in zip(*(c.tolist() for c in columns), strict=True):
+        for line, position, surprise, score, raised, place, weight in _by_line(
+            automaton, alarm, passage, results
+        ):
             if verdict is None or line != verdict.line or position == 0:
                 if verdict:
-                    yield verdict
-                verdict, opening = Verdict(line), position
-            verdict.score = verdict.surprise = max(verdict.surprise, peak)
-            if place < len(alarm) and not verdict.anomalous:
-                verdict.position = int(passage.positions[place]) - opening + 1
-                verdict.anomalous = True
-                describe(verdict, names, passage, results, place)
+                    yield _closed(verdict)
+                verdict, opening, highest = Verdict(line), position, -averages
+            if not averages or verdict.unseen:  # A mean is as its line's last word leaves it.
+                score, raised = max(score, verdict.score), raised or verdict.anomalous
+            verdict.surprise = max(verdict.surprise, surprise)
+            verdict.score, verdict.anomalous = score, raised
+            if weight > highest:
+                highest, verdict.position = weight, int(passage.positions[place]) - opening + 1
+                _describe(verdict, names, passage, results, place)
     if verdict:
-        yield verdict
+        yield _closed(verdict)
 
 
-def line_starts(passage: Passage) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
+def _by_line(
+    automaton: AutomatonSpec, alarm: AlarmSpec | None, passage: Passage, results: Words
+) -> Iterator[tuple[Any, ...]]:
+    """For each line of a passage: its number and first position, its surprise, score and alarm,
+    and the place that tells most, with its weight. An unseen symbol scores the most there is."""
+    unseen, count = passage.symbols == UNSEEN, len(passage.symbols)
+    firsts = np.flatnonzero(np.diff(passage.lines, prepend=-1) | (passage.positions == 0))
+    scores = surprises = np.where(unseen, automaton.surprise_max, results["surprise"])
+    weights = raised = unseen | (np.asarray(results["alarm"]) != 0)
+    if alarm:
+        scores = np.where(unseen, alarm.score_max, results["score"]) / ONE
+    if alarm and alarm.averages:
+        counted = unseen | np.isin(np.arange(1, count + 1), [*firsts, count])
+        scores, raised = scores * counted, raised & counted
+        weights = 2 * surprises.astype(np.int64) + unseen
+    # The peak of these tells its place too: of equal weights, the earlier.
+    peaks = np.maximum.reduceat(weights * count - np.arange(count), firsts)
+    places = -peaks % count
+    most = (np.maximum.reduceat(each, firsts) for each in (surprises, scores, raised))
+    columns = passage.lines[firsts], passage.positions[firsts], *most, places, weights[places]
+    return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def describe(
+def _describe(
     verdict: Verdict, names: tuple[str, ...], passage: Passage, results: Words, place: int
 ) -> None:
     """Say what was found at this place of the passage, and what was expected."""
@@ -132,6 +156,23 @@ def describe(
     verdict.found = passage.unseen.get(place, names[symbol])
     if results["best"][place] > 0 and predicted != symbol:
         verdict.expected = names[predicted]
+
+
+def _closed(verdict: Verdict) -> Verdict:
+    """A normal line has no place at which it went wrong."""
+    if verdict.anomalous or verdict.position is None:
+        return verdict
+    return Verdict(verdict.line, surprise=verdict.surprise, score=verdict.score)
+
+
+def knows_what_it_learned(automaton: AutomatonSpec, weights: NDArray[Any]) -> bool:
+    """Only Hebbian weights that never age are sure to show no surprise at what they learned."""
+    return automaton.rule == "hebbian" and not automaton.age_every and bool(weights.any())
+
+
+def check_rate(rate: float) -> None:
+    if not 0 <= rate < 1:
+        raise InputError(f"the rate of false alarms is {rate}; it must be from 0 to under 1")
 
 
 def held_out_surprises(
@@ -143,12 +184,7 @@ def held_out_surprises(
     """
     automaton, model = spec.table(AutomatonSpec), model_of(spec)
     from_blank = _fold_surprises(spec, model.state(), passages, passes)
-    # Only Hebbian weights that never age are sure to show no surprise at what they have learned.
-    if (
-        not before["automaton"]["weights"].any()
-        or automaton.rule != "hebbian"
-        or automaton.age_every
-    ):
+    if not knows_what_it_learned(automaton, before["automaton"]["weights"]):
         return from_blank
     held = _fold_surprises(spec, before, passages, passes, learn=False) == 0
     return np.where(held, from_blank, _fold_surprises(spec, before, passages, passes))
@@ -197,8 +233,7 @@ def calibrate(automaton: AutomatonSpec, peaks: NDArray[np.int64], rate: float) -
     If more than that would reach any threshold, the rate is applied to the others: the top
     threshold would save few false alarms, and miss nearly everything.
     """
-    if not 0 <= rate < 1:
-        raise InputError(f"the rate of false alarms is {rate}; it must be from 0 to under 1")
+    check_rate(rate)
     if not len(peaks):
         raise InputError("a threshold needs normal sequences, and there are none")
     allowed = int(rate * len(peaks))

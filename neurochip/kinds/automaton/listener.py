@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.encoder.pcm import PcmSpec
 from neurochip.chip_spec.engine import Engine, State, Words
-from neurochip.chip_spec.errors import CheckFailed, InputError
+from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.kinds.automaton import detection, recordings, training
@@ -123,9 +123,7 @@ class ListenerChip(AutomatonChip):
             if not lesson.replay.errors:
                 break
         if lesson.calibration:
-            self.threshold = lesson.calibration.threshold
-            if check and lesson.calibration.failure:
-                raise CheckFailed(lesson.calibration.failure)
+            self._settle(lesson.calibration, check)
         return replace(lesson, passes=done)
 
     def predict_all(self, source: Source, *, learn: bool = True) -> Accuracy:
