@@ -1,6 +1,5 @@
 """A plan says a core's widths, timing and stores once, for the RTL, estimates and hosts."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -63,7 +62,7 @@ class Plan:
         return np.flatnonzero(from_payloads(self.result, payloads)["last"])
 
 
-class StagePlan(Plan, ABC):
+class StagePlan(Plan):
     """A stage's plan. Its constructor takes the `Stage` and the result that it is fed, if any,
     and refuses what hardware cannot hold.
     """
@@ -75,13 +74,13 @@ class StagePlan(Plan, ABC):
         self.stage = stage
         self.stores = {store.name: store for store in stores}
 
-    @abstractmethod
     def pack(self, state: StageState) -> Rows:
-        """The contents of every store for a model's state."""
+        """The contents of every store for a model's state. By default, each array is a store."""
+        return {name: state[name].tolist() for name in self.stores}
 
-    @abstractmethod
     def unpack(self, rows: Rows) -> StageState:
         """The model's state that these contents stand for."""
+        return {name: np.array(rows[name], np.int64) for name in self.stores}
 
     def registers(self, name: str) -> RegisterStore:
         store = self.stores[name]

@@ -6,13 +6,10 @@ a clock later    the worst, the calmest or the peak takes that sum; a mean's div
 the last clock   the score is set against the threshold
 """
 
-import numpy as np
-
 from neurochip.chip_spec.alarm.spec import FRACTION_BITS, ONE, AlarmSpec
-from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stage import Stage
-from neurochip.chip_spec.stores import RegisterStore, Rows
+from neurochip.chip_spec.stores import RegisterStore
 from neurochip.chip_spec.words import Field, Layout
 
 PASSED_ON = "predicted", "best", "support", "surprise"
@@ -54,9 +51,3 @@ class AlarmPlan(StagePlan):
             alarm=Field(1, raised),
         )
         self.summary = f"an alarm on {_SCORES[alarm.score]}"
-
-    def pack(self, state: StageState) -> Rows:
-        return {name: state[name].tolist() for name in self.stores}
-
-    def unpack(self, rows: Rows) -> StageState:
-        return {name: np.array(rows[name], np.int64) for name in self.stores}

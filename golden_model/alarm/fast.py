@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.alarm.plan import PASSED_ON
 from neurochip.chip_spec.alarm.spec import FRACTION_BITS, LONGEST_MEAN, AlarmSpec
 from neurochip.chip_spec.engine import StageState, Words
-from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.jit import compiled
+from neurochip.golden_model.limits import check_limits
 
 Array = NDArray[Any]
 
@@ -80,11 +80,10 @@ class AlarmModel:
         return {name: self._state[[_NAMES.index(name)]] for name in self._registers}
 
     def restore(self, state: StageState) -> None:
-        for name, register in self._registers.items():
-            most = state["count"][0] * self._surprise_max if name == "total" else register.most
-            if not register.least <= state[name][0] <= most:
-                limits = f"it runs from {register.least} to {most}"
-                raise InputError(f"{name} holds a value out of range; {limits}")
+        limits = {name: (each.least, each.most) for name, each in self._registers.items()}
+        if "total" in limits:
+            limits["total"] = 0, state["count"][0] * self._surprise_max
+        check_limits(state, limits)
         for name in self._registers:
             self._state[_NAMES.index(name)] = state[name][0]
 

@@ -10,6 +10,7 @@ from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.classifier import fast
+from neurochip.golden_model.limits import check_limits
 from neurochip.golden_model.network.spikes import Spikes
 
 _RESULT = {
@@ -74,9 +75,7 @@ class ClassifierModel:
     def restore(self, state: StageState) -> None:
         top = self.classifier.weight_max
         limits = {"weights": (-top - 1, top), "taught": (0, 1), "features": (0, 1)}
-        for name, (low, high) in limits.items():
-            if np.any((state[name] < low) | (state[name] > high)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, limits)
         if state["weights"][state["taught"] == 0].any():
             raise InputError("a class that has not been taught has weights")
         self.weights[:] = state["weights"]

@@ -9,6 +9,7 @@ from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.controller import fast
+from neurochip.golden_model.limits import check_limits
 
 _RUNNING = fast.RUNNING.names or ()
 _RESULTS = fast.RESULT.names or ()
@@ -76,9 +77,7 @@ class ControllerModel:
 
     def restore(self, state: StageState) -> None:
         views = self._views()
-        for name, (low, high) in self._ranges(state).items():
-            if name in views and np.any((state[name] < low) | (state[name] > high)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, {k: v for k, v in self._ranges(state).items() if k in views})
         if state["held_steps"][0] and not state["held_count"][0]:
             raise InputError("held_count holds a value out of range")
         for name, view in views.items():

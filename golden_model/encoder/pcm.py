@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from neurochip.chip_spec.encoder.pcm import Coefficient, PcmSpec
 from neurochip.chip_spec.engine import TICK, StageState, Words
-from neurochip.chip_spec.errors import InputError
+from neurochip.golden_model.limits import check_limits
 
 Integers = NDArray[np.int64]
-Ranges = dict[str, tuple[int, int, int]]
+Arrays = dict[str, tuple[int, int, int]]
 """For each array of a state: its length, its least value, and the least that is too high."""
 
 
@@ -28,9 +28,9 @@ def as_table(constants: Sequence[Coefficient], terms: int) -> Integers:
 class PcmModel(ABC):
     """Its state, `held`, is all zeros at the start, and none of it is learned."""
 
-    def __init__(self, encoder: PcmSpec, ranges: Ranges) -> None:
+    def __init__(self, encoder: PcmSpec, arrays: Arrays) -> None:
         self.outputs, self._skips = len(encoder.gives().names), encoder.tick_samples > 1
-        self._ranges = ranges
+        self._arrays = arrays
         self.reset()
 
     def process(self, words: Words) -> Words:
@@ -47,7 +47,7 @@ class PcmModel(ABC):
         """Fill in the rows of `pulses` and `ticks` at the words that end a tick."""
 
     def reset(self) -> None:
-        self.held = {name: np.zeros(size, np.int64) for name, (size, _, _) in self._ranges.items()}
+        self.held = {name: np.zeros(size, np.int64) for name, (size, _, _) in self._arrays.items()}
 
     def forget(self) -> None:
         return
@@ -56,8 +56,5 @@ class PcmModel(ABC):
         return {name: array.copy() for name, array in self.held.items()}
 
     def restore(self, state: StageState) -> None:
-        for name, (size, low, high) in self._ranges.items():
-            array = np.asarray(state[name])
-            if array.shape != (size,) or ((array < low) | (array >= high)).any():
-                raise InputError(f"the encoder's {name} must be {size} from {low} to {high - 1}")
-        self.held = {name: np.array(state[name], np.int64) for name in self._ranges}
+        check_limits(state, {k: (low, high - 1) for k, (_, low, high) in self._arrays.items()})
+        self.held = {name: np.array(state[name], np.int64) for name in self._arrays}

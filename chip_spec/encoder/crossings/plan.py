@@ -1,7 +1,5 @@
 """The plan of the zero-crossing encoder."""
 
-import numpy as np
-
 from neurochip.chip_spec.encoder import pcm
 from neurochip.chip_spec.encoder.crossings.spec import CrossingsSpec
 from neurochip.chip_spec.engine import TICK, StageState
@@ -42,10 +40,9 @@ class CrossingsPlan(StagePlan):
         self.result = Layout(**fields)
 
     def pack(self, state: StageState) -> Rows:
-        rows = {name: state[name].tolist() for name in self.stores}
-        bits = self.encoder.filter_bits
+        rows, bits = super().pack(state), self.encoder.filter_bits
         return rows | {"filters": [pcm.unsigned(value, bits) for value in rows["filters"]]}
 
     def unpack(self, rows: Rows) -> StageState:
         filters = [pcm.signed(row, self.encoder.filter_bits) for row in rows["filters"]]
-        return {name: np.array(v, np.int64) for name, v in (rows | {"filters": filters}).items()}
+        return super().unpack(rows | {"filters": filters})

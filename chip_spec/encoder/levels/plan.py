@@ -1,12 +1,10 @@
 """The plan of the levels encoder."""
 
-import numpy as np
-
 from neurochip.chip_spec.encoder.levels.spec import LevelsSpec
-from neurochip.chip_spec.engine import TICK, StageState
+from neurochip.chip_spec.engine import TICK
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stage import Stage
-from neurochip.chip_spec.stores import RegisterStore, Rows
+from neurochip.chip_spec.stores import RegisterStore
 from neurochip.chip_spec.words import Field, Layout, levels
 
 PLACE = "started", "phase", "age", "part"
@@ -50,9 +48,3 @@ class LevelsPlan(StagePlan):
             result[TICK] = Field(1, "This word is a tick; if not, the result is all zeros")
         self.result = Layout(**result)
         self.columns = {"samples": names, "pulses": pulses}
-
-    def pack(self, state: StageState) -> Rows:
-        return {name: state[name].tolist() for name in self.stores}
-
-    def unpack(self, rows: Rows) -> StageState:
-        return {name: np.array(rows[name], np.int64) for name in self.stores}

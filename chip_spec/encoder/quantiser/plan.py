@@ -1,10 +1,8 @@
 """The quantiser's widths. It has no state, and finds a bit of the symbol in each clock."""
 
 from neurochip.chip_spec.encoder.quantiser.spec import COUNTS_A_BIN, QuantiserSpec
-from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stage import Stage
-from neurochip.chip_spec.stores import Rows
 from neurochip.chip_spec.words import Field, Layout, levels
 
 
@@ -27,9 +25,3 @@ class QuantiserPlan(StagePlan):
         note = f"the sample's bin, from 0 to {quantiser.symbols - 1}"
         self.result = Layout(symbol=Field(self.symbol_bits, note))
         self.summary = f"a quantiser of {quantiser.symbols} bins"
-
-    def pack(self, state: StageState) -> Rows:
-        return {}
-
-    def unpack(self, rows: Rows) -> StageState:
-        return {}

@@ -1,10 +1,8 @@
 """The plan of the sensors."""
 
 from neurochip.chip_spec.encoder.sensors.spec import SensorsSpec
-from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.plan import StagePlan
 from neurochip.chip_spec.stage import Stage
-from neurochip.chip_spec.stores import Rows
 from neurochip.chip_spec.words import Field, Layout, levels
 
 
@@ -27,9 +25,3 @@ class SensorsPlan(StagePlan):
         )
         self.result = Layout(levels=Field(level_bits, "Each measurement's level", count=count))
         self.columns = {"samples": table.names, "levels": table.names}
-
-    def pack(self, state: StageState) -> Rows:
-        return {}
-
-    def unpack(self, rows: Rows) -> StageState:
-        return {}

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from neurochip.chip_spec.controller.forming.spec import MAX_STRENGTH, FormingSpec
 from neurochip.chip_spec.engine import StageState
-from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
+from neurochip.golden_model.limits import check_limits
 
 Array = NDArray[Any]
 RESULTS = "output", "action", "reason", "quality", "recognised", "formed"
@@ -67,9 +67,7 @@ class Memory:
         return {name: view.copy() for name, view in self._views().items()}
 
     def restore(self, state: StageState) -> None:
-        for name, (low, high) in self._ranges(state).items():
-            if np.any((state[name] < low) | (state[name] > high)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, self._ranges(state))
         for name, view in self._views().items():
             view[:] = state[name]
 

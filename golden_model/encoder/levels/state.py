@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.encoder.levels.plan import PLACE
 from neurochip.chip_spec.encoder.levels.spec import LevelsSpec
 from neurochip.chip_spec.engine import TICK, StageState, Words
-from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
+from neurochip.golden_model.limits import check_limits
 
 
 class LevelsState:
@@ -45,7 +45,5 @@ class LevelsState:
             "smooth": (table.top + 1 << table.smoothing) - 1,
             "past": table.top,
         }
-        for name, limit in limits.items():
-            if np.any((state[name] < 0) | (state[name] > limit)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, {name: (0, most) for name, most in limits.items()})
         self.place[:], self.smooth[:], self.past[:] = (state[name] for name in limits)

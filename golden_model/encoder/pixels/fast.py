@@ -11,6 +11,7 @@ from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.jit import compiled
+from neurochip.golden_model.limits import check_limits
 
 Array = NDArray[Any]
 uint64: Any = types.uint64  # An unsigned index spares numba its check for negative ones.
@@ -114,9 +115,7 @@ class PixelsModel:
             "lines": seen[:, None],
             "above": white * seen,
         }
-        for name, limit in limits.items():
-            if np.any((state[name] < 0) | (state[name] > limit)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, {name: (0, most) for name, most in limits.items()})
         for name, array in self._state.items():
             array[:] = state[name]
 

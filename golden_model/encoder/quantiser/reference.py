@@ -3,11 +3,12 @@
 import numpy as np
 
 from neurochip.chip_spec.encoder.quantiser.spec import QuantiserSpec
-from neurochip.chip_spec.engine import StageState, Words
+from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.stage import Stage
+from neurochip.golden_model.encoder.stateless import Stateless
 
 
-class QuantiserReference:
+class QuantiserReference(Stateless):
     """A `Model` with no state: the symbol is the number of edges that the sample has reached."""
 
     def __init__(self, stage: Stage[QuantiserSpec]) -> None:
@@ -17,15 +18,3 @@ class QuantiserReference:
         samples = np.asarray(words["sample"]).tolist()
         symbols = [sum(sample >= edge for edge in self.spec.edges) for sample in samples]
         return {"symbol": np.array(symbols, np.int32)}
-
-    def reset(self) -> None:
-        pass
-
-    def forget(self) -> None:
-        pass
-
-    def state(self) -> StageState:
-        return {}
-
-    def restore(self, state: StageState) -> None:
-        pass

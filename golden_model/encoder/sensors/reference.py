@@ -3,11 +3,12 @@
 import numpy as np
 
 from neurochip.chip_spec.encoder.sensors.spec import SensorsSpec
-from neurochip.chip_spec.engine import StageState, Words
+from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.stage import Stage
+from neurochip.golden_model.encoder.stateless import Stateless
 
 
-class SensorsReference:
+class SensorsReference(Stateless):
     """A `Model` with no state. In: `samples`. Out: `levels`."""
 
     def __init__(self, stage: Stage[SensorsSpec]) -> None:
@@ -23,15 +24,3 @@ class SensorsReference:
         rows = np.asarray(words["samples"]).tolist()
         levels = [[self.level(*reading) for reading in enumerate(row)] for row in rows]
         return {"levels": np.array(levels, np.int64).reshape(-1, len(self.table.sensors))}
-
-    def reset(self) -> None:
-        pass
-
-    def forget(self) -> None:
-        pass
-
-    def state(self) -> StageState:
-        return {}
-
-    def restore(self, state: StageState) -> None:
-        pass

@@ -5,7 +5,6 @@ tried on a sample of them, and taken only if clearly better. The chip is made as
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,6 +22,7 @@ from neurochip.flow import quick
 from neurochip.formats.examples import Examples
 from neurochip.formats.sound import sound_words
 from neurochip.golden_model.chain import model_of
+from neurochip.kinds.classifier.choosing import largest_fitting, plainest_or_better
 from neurochip.kinds.classifier.design import Tables, fits, with_spares
 from neurochip.kinds.encoder.filterbank.survey import Survey
 from neurochip.toolchain.devices import device_named
@@ -68,14 +68,10 @@ def design(examples: Examples, device: str, seed: int) -> Tables:
 
     small = device_named(device).family == "ice40"
     sizes = range(_ICE40_NEURONS if small else _NEURONS, 0, -_NEURONS_STEP)
-
-    def fitting(neurons: int) -> bool:
-        return _leaves_room(choice.tables(neurons, small), device)
-
-    place = 0 if fitting(sizes[0]) else bisect_left(sizes, True, key=fitting)
-    if place == len(sizes):
+    neurons = largest_fitting(sizes, lambda size: _leaves_room(choice.tables(size, small), device))
+    if not neurons:
         raise InputError(f"no chip for {len(examples.classes):,} classes fits the {device}")
-    return choice.tables(sizes[place], small) | {"comments": _COMMENTS}
+    return choice.tables(neurons, small) | {"comments": _COMMENTS}
 
 
 def _leaves_room(tables: Tables, device: str) -> bool:
@@ -120,12 +116,7 @@ class _Choice:
         return {"encoder": encoder, "network": network, "classifier": classifier}
 
     def or_better(self, others: list["_Choice"]) -> "_Choice":
-        """This one, unless another is clearly better by a sign test."""
-        if not others or np.count_nonzero(~self.right) <= _DOUBT**2:
-            return self
-        best = max(others, key=lambda choice: choice.right.sum())
-        gains = best.right.astype(int) - self.right
-        return best if gains.sum() > _DOUBT * math.sqrt(np.count_nonzero(gains)) else self
+        return plainest_or_better([self, *others], _DOUBT)
 
     @cached_property
     def right(self) -> NDArray[np.bool_]:

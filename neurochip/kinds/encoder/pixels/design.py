@@ -6,7 +6,6 @@ chip is then made as large as the device allows.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +19,7 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.loading import parse
 from neurochip.formats.examples import Examples
 from neurochip.golden_model.chain import model_of
+from neurochip.kinds.classifier.choosing import largest_fitting, plainest_or_better
 from neurochip.kinds.classifier.design import Tables, capacity_for, fits
 from neurochip.kinds.encoder.pixels.survey import Survey
 from neurochip.toolchain.devices import Device, Family, device_named
@@ -84,10 +84,7 @@ def _starts(survey: Survey, classes: tuple[str, ...], seed: int) -> Iterator["_C
 
 
 def _best(choices: list["_Choice"]) -> "_Choice":
-    """The first, unless another is clearly better by a sign test."""
-    best = max(choices, key=lambda choice: choice.right.sum())
-    gains = best.right.astype(int) - choices[0].right
-    return best if gains.sum() > _DOUBT * math.sqrt(np.count_nonzero(gains)) else choices[0]
+    return plainest_or_better(choices, _DOUBT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +139,7 @@ class _Choice:
         return max(min(round(usual * self.scale), MAX_WINDOW, (side + 1) // 2), 1)
 
     def most_neurons(self, sizes: range, device: Device) -> int:
-        """The first of the falling `sizes` that fits, or 0."""
-
-        def fitting(neurons: int) -> bool:
-            return fits(self.tables(neurons, device.family), device.name)
-
-        place = 0 if fitting(sizes[0]) else bisect_left(sizes, True, key=fitting)
-        return sizes[place] if place < len(sizes) else 0
+        return largest_fitting(sizes, lambda n: fits(self.tables(n, device.family), device.name))
 
     @cached_property
     def right(self) -> NDArray[np.bool_]:
