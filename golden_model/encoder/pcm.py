@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,10 +42,19 @@ class PcmModel(ABC):
         return {"pulses": pulses} | ({TICK: ticks} if self._skips else {})
 
     @abstractmethod
+    def take(self, sample: int) -> Any:
+        """Take one sample. Returns the pulses if it ends a tick, and otherwise None."""
+
     def _run(
         self, samples: np.ndarray, pauses: np.ndarray, pulses: np.ndarray, ticks: np.ndarray
     ) -> None:
         """Fill in the rows of `pulses` and `ticks` at the words that end a tick."""
+        for index, sample in enumerate(samples.tolist()):
+            if pauses[index]:
+                self.reset()
+                ticks[index] = 1
+            elif (given := self.take(sample)) is not None:
+                pulses[index], ticks[index] = given, 1
 
     def reset(self) -> None:
         self.held = {name: np.zeros(size, np.int64) for name, (size, _, _) in self._arrays.items()}

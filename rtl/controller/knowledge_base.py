@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.controller.plan import ControllerPlan
 from neurochip.rtl.controller.arithmetic import outcome_row
+from neurochip.rtl.controller.erasing import erasing_sweep
 from neurochip.rtl.lib.block import Block
 from neurochip.rtl.lib.layouts import struct
 from neurochip.rtl.lib.logic import registered
@@ -68,15 +69,8 @@ class KnowledgeBase(Block):
         ]
         writing, tried = registered(m, self.remember, "writing", reset=True), tries.read.data
 
-        # A reset must not leave the knowledge half erased, so the sweep has none.
-        sweeping = Signal(reset_less=True)
-        row = Signal(len(outcomes.write.addr), reset_less=True)
+        sweeping, row = erasing_sweep(m, self.forget, outcomes.plan.depth)
         m.d.comb += self.erasing.eq(sweeping)
-        with m.If(self.forget):
-            m.d.sync += [row.eq(0), sweeping.eq(1)]
-        with m.Elif(sweeping):
-            m.d.sync += [row.eq(row + 1), sweeping.eq(row != outcomes.plan.depth - 1)]
-
         with m.If(sweeping):
             for ram in self.rams:
                 m.d.comb += [ram.write.addr.eq(row), ram.write.en.eq(row < ram.plan.depth)]

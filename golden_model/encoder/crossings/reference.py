@@ -1,7 +1,5 @@
 """The zero-crossing encoder, a sample at a time."""
 
-import numpy as np
-
 from neurochip.chip_spec.encoder.crossings.spec import CrossingsSpec
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.encoder.pcm import PcmModel, times
@@ -26,20 +24,15 @@ class CrossingsReference(PcmModel):
             },
         )
 
-    def _run(
-        self, samples: np.ndarray, pauses: np.ndarray, pulses: np.ndarray, ticks: np.ndarray
-    ) -> None:
-        for index, sample in enumerate(samples.tolist()):
-            if pauses[index]:
-                self.reset()
-                ticks[index] = 1
-                continue
-            gathered, phase = self.held["gathered"], self.held["phase"]
-            gathered |= self._crossed(self._filtered(sample))[: self.outputs]
-            phase[0] = (phase[0] + 1) % self.encoder.tick_samples
-            if phase[0] == 0:
-                pulses[index], ticks[index] = gathered, 1
-                gathered[:] = 0
+    def take(self, sample: int) -> list[int] | None:
+        gathered, phase = self.held["gathered"], self.held["phase"]
+        gathered |= self._crossed(self._filtered(sample))[: self.outputs]
+        phase[0] = (phase[0] + 1) % self.encoder.tick_samples
+        if phase[0]:
+            return None
+        pulses: list[int] = gathered.tolist()
+        gathered[:] = 0
+        return pulses
 
     def _filtered(self, sample: int) -> int:
         filters, signal = self.held["filters"], sample << self.encoder.fraction_bits

@@ -27,19 +27,12 @@ class FilterbankReference(PcmModel):
             ranges[name] = self.encoder.bands * field.length, low, low + (1 << field.element_bits)
         super().__init__(self.encoder, ranges | {"phase": (1, 0, self.encoder.frame)})
 
-    def _run(
-        self, samples: np.ndarray, pauses: np.ndarray, pulses: np.ndarray, ticks: np.ndarray
-    ) -> None:
-        for index, sample in enumerate(samples.tolist()):
-            if pauses[index]:
-                self.reset()
-                ticks[index] = 1
-                continue
-            phase = self.held["phase"]
-            phase[0] = (phase[0] + 1) % self.encoder.frame
-            if phase[0] == 0:
-                pulses[index], ticks[index] = self._close_frame(), 1
-            self._resonate(sample)
+    def take(self, sample: int) -> list[bool] | None:
+        phase = self.held["phase"]
+        phase[0] = (phase[0] + 1) % self.encoder.frame
+        pulses = None if phase[0] else self._close_frame()
+        self._resonate(sample)
+        return pulses
 
     def _resonate(self, sample: int) -> None:
         position, velocity, envelope = (self.held[k] for k in ("position", "velocity", "envelope"))

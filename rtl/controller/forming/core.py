@@ -8,6 +8,7 @@ from amaranth.lib import wiring
 from neurochip.chip_spec.controller.base import CHANCE_BITS, Reason
 from neurochip.chip_spec.controller.forming.plan import FormingPlan
 from neurochip.chip_spec.controller.forming.spec import DRAW_BITS
+from neurochip.rtl.controller.erasing import erasing_sweep
 from neurochip.rtl.controller.forming.critic import Critic
 from neurochip.rtl.controller.forming.experience import Experience
 from neurochip.rtl.controller.forming.images import Images
@@ -46,7 +47,9 @@ class FormingCore(Core[FormingPlan]):
         learning = Signal(reset_less=True)
         self._connect(m, step)
         self._answer(m, step, learning)
-        erasing = self._erase(m)
+        erasing, row = erasing_sweep(m, self.forget, plan.sweep_cycles)
+        for block in self.images, experience:
+            m.d.comb += [block.erasing.eq(erasing), block.erased_row.eq(row)]
 
         clock = Signal(range(plan.visit_cycles))
         replay = Signal(range(plan.controller.replays + 1))
@@ -145,15 +148,3 @@ class FormingCore(Core[FormingPlan]):
             result.recognised.eq(self.images.recognised),
             result.formed.eq(self.images.formed),
         ]
-
-    def _erase(self, m: Module) -> Signal:
-        """A reset must not leave the knowledge half erased, so the sweep has none."""
-        erasing = Signal(reset_less=True)
-        row = Signal(range(self.plan.sweep_cycles), name="erased_row", reset_less=True)
-        with m.If(self.forget):
-            m.d.sync += [row.eq(0), erasing.eq(1)]
-        with m.Elif(erasing):
-            m.d.sync += [row.eq(row + 1), erasing.eq(row != self.plan.sweep_cycles - 1)]
-        for block in self.images, self.experience:
-            m.d.comb += [block.erasing.eq(erasing), block.erased_row.eq(row)]
-        return erasing
