@@ -36,6 +36,7 @@ class Node:
     reg   Next value, clock, asynchronous reset
     ram   For each write port: clock, enable, address, data
     read  Address, and clock and enable if it has them
+    copy  The inputs of a `Copy`. Its bits are the outputs
     =     A name for its operand
     ===== ==============================================
     """

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 from typing import Any
 
 from amaranth import Const, Value
@@ -35,14 +35,19 @@ class Part:
     inputs: list[tuple[str, Bits]] = field(default_factory=list)
     outputs: list[tuple[str, Bits]] = field(default_factory=list)
     signals: list[tuple[str, Bits]] = field(default_factory=list)
+    copy_of: str = ""
+    """A module that is written already, if this is a copy of it."""
 
 
-def lower(component: wiring.Component, name: str, ports: Any) -> tuple[Circuit, list[Part]]:
+def lower(
+    component: wiring.Component, name: str, ports: Any, platform: object
+) -> tuple[Circuit, list[Part]]:
     """The pruned circuit, and its parts, of which the first is the top with exactly `ports`."""
-    design: Any = Fragment.get(component, None).prepare(ports=ports, hierarchy=(name,))
-    lowering = _Lowering(_ir.build_netlist(design))
+    design: Any = Fragment.get(component, platform).prepare(ports=ports, hierarchy=(name,))
+    lowering = _Lowering(_netlist(design))
     origins = {info.name: fragment.origins or () for fragment, info in design.fragments.items()}
     parts = [lowering.part(module, origins[module.name]) for module in lowering.netlist.modules]
+    parts += lowering.copies
     parts[0].inputs = [(n.name, n.bits) for n in lowering.circuit.nodes if n.op == "input"]
     top = lowering.netlist.top
     parts[0].outputs = [(port, lowering.bits(nets)) for port, nets in top.ports_o.items()]
@@ -50,11 +55,21 @@ def lower(component: wiring.Component, name: str, ports: Any) -> tuple[Circuit, 
     return lowering.circuit, parts
 
 
+def _netlist(design: Any) -> Any:
+    """`build_netlist` without its slow search for the modules' ports, which `scopes` makes."""
+    netlist = _nir.Netlist()
+    _ir.NetlistEmitter(netlist, design).emit_fragment(design.fragment, None)
+    netlist.check_comb_cycles()
+    netlist.resolve_all_nets()
+    return netlist
+
+
 class _Lowering:
     def __init__(self, netlist: Any) -> None:
         self.netlist, self.cells, self.circuit = netlist, netlist.cells, Circuit()
         self._bit: dict[int, int] = {0: 0, 1: 1}
         self._clocked: dict[int, Node] = {}
+        self._part_numbers = count(len(netlist.modules))
         self._add_sources()
         for index in self._logic_in_order():
             self.circuit.module = self.cells[index].module_idx
@@ -63,6 +78,7 @@ class _Lowering:
             node.inputs = [self._settled(bits) for bits in node.inputs]
         self._connect_sources()
         self._name_constant_stores()
+        self.copies = [self._copy(node) for node in self.circuit.nodes if node.op == "copy"]
 
     def bits(self, nets: Iterable[int]) -> Bits:
         """A net that is not lowered yet, in a loop of cells, stands as its negative till later."""
@@ -94,6 +110,15 @@ class _Lowering:
                 part.signals += self._fields(signal.name, signal)
         return part
 
+    def _copy(self, node: Node) -> Part:
+        """Move an instance to a part of its own, after those of the netlist's modules."""
+        cell, bits = node.source, node.bits
+        node.module = next(self._part_numbers)
+        path = *self.netlist.modules[cell.module_idx].name, cell.name
+        inputs = list(zip(cell.ports_i, node.inputs, strict=True))
+        outputs = [(port, bits[low : low + width]) for port, (low, width) in cell.ports_o.items()]
+        return Part(path, cell.module_idx, "", inputs, outputs, copy_of=cell.type)
+
     def _fields(self, name: str, signal: Any) -> Iterator[tuple[str, Bits]]:
         """A struct field by field, and anything else whole."""
         fields = self.netlist.signal_fields[signal]
@@ -119,6 +144,9 @@ class _Lowering:
             elif isinstance(cell, _nir.SyncReadPort | _nir.AsyncReadPort):
                 ram = self._clocked[cell.memory]
                 node = circuit.add("read", cell.width, source=ram, name=f"{ram.name}_read")
+            elif isinstance(cell, _nir.Instance):
+                width = sum(width for _, width in cell.ports_o.values())
+                node = circuit.add("copy", width, source=cell)
             else:
                 continue
             self._clocked[index] = node
@@ -148,6 +176,8 @@ class _Lowering:
                 operands = [cell.addr, [cell.clk], [cell.en]]
             elif isinstance(cell, _nir.AsyncReadPort):
                 operands = [cell.addr]
+            elif isinstance(cell, _nir.Instance):
+                operands = list(cell.ports_i.values())
             elif isinstance(cell, _nir.SyncWritePort) and any(self.bits(cell.en)):
                 (enable,) = set(cell.en)  # Rows are written whole.
                 index, operands = cell.memory, [[cell.clk], [enable], cell.addr, cell.data]

@@ -18,7 +18,7 @@ _ASSOCIATIVE = "&", "|", "^", "+"
 
 
 class ModuleText:
-    """`modules` has the name of each child's module."""
+    """`modules` has the name of each child's module, unless that child is a copy."""
 
     def __init__(self, circuit: Circuit, scope: Scope, modules: Mapping[Scope, str]) -> None:
         self._circuit, self._scope, self._modules = circuit, scope, modules
@@ -171,7 +171,7 @@ class ModuleText:
     def _instance(self, child: Scope) -> Iterator[str]:
         pins = [f"  .{port}({self._value(bits)})" for port, bits in child.inputs.items()]
         pins += [f"  .{port}({self._selection(bits)})" for port, bits in child.outputs.items()]
-        yield f"{self._modules[child]} {child.instance} ("
+        yield f"{child.part.copy_of or self._modules[child]} {child.instance} ("
         yield from (pin + "," for pin in pins[:-1])
         yield from (*pins[-1:], ");")
 

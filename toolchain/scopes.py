@@ -66,7 +66,7 @@ class Scope:
 
 
 def scopes_of(circuit: Circuit, parts: list[Part]) -> list[Scope]:
-    """The modules that hold anything: the top first, and each before its children."""
+    """The modules to write: the top first, and each before its children. None is empty."""
     scopes = [Scope(part) for part in parts]
     for node in circuit.nodes[1:]:
         if node.width and node.op != "input":
@@ -74,10 +74,14 @@ def scopes_of(circuit: Circuit, parts: list[Part]) -> list[Scope]:
     entering, leaving = _crossings(circuit, parts)
     for index, scope in reversed(list(enumerate(scopes))):
         if index == 0 or scope.nodes or scope.children:
-            _name(circuit, scope, entering[index], leaving[index])
+            if index == 0 or scope.part.copy_of:
+                scope.inputs, scope.outputs = dict(scope.part.inputs), dict(scope.part.outputs)
+            if not scope.part.copy_of:
+                _name(circuit, scope, entering[index], leaving[index])
             if scope.part.parent is not None:
                 scopes[scope.part.parent].children.insert(0, scope)
-    return [scopes[0], *(scope for scope in scopes[1:] if scope.nodes or scope.children)]
+    held = (scope for scope in scopes[1:] if scope.nodes or scope.children)
+    return [scopes[0], *(scope for scope in held if not scope.part.copy_of)]
 
 
 def _crossings(circuit: Circuit, parts: list[Part]) -> tuple[list[set[int]], list[set[int]]]:
@@ -104,7 +108,6 @@ def _crossings(circuit: Circuit, parts: list[Part]) -> tuple[list[set[int]], lis
 def _name(circuit: Circuit, scope: Scope, entering: set[int], leaving: set[int]) -> None:
     part, names = scope.part, Names(scope.part.path[0], scope.part.path[-1], ROW, UNUSED)
     if part.parent is None:
-        scope.inputs, scope.outputs = dict(part.inputs), dict(part.outputs)
         names.taken = {ROW, UNUSED, *scope.inputs, *scope.outputs}
     for child in scope.children:
         child.instance = names.new(child.part.path[-1])

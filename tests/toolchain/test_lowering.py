@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Our Verilog against Amaranth's own back end, on random designs that use every construct."""
 
 import operator
@@ -9,6 +10,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 import neurochip
+from neurochip.rtl.lib.copies import Copy
 from neurochip.toolchain.tools import run_yosys
 from neurochip.toolchain.verilog import to_rtlil, to_verilog
 
@@ -25,7 +27,7 @@ sat -verify -prove-asserts -seq 3 miter
 
 
 class RandomBlock(wiring.Component):
-    """Random statements on random expressions, and at the top another such block inside."""
+    """Random statements on random expressions, and at the top more such blocks inside."""
 
     def __init__(self, seed, nested=True):
         self.rng, self.nested = random.Random(seed), nested
@@ -87,6 +89,12 @@ class RandomBlock(wiring.Component):
             m.submodules.inner = inner = RandomBlock(rng.random(), nested=False)
             m.d.comb += [port.eq(self.value(1)) for port in (inner.i0, inner.i1, inner.i2)]
             self.known += [inner.o0, inner.o1, inner.o2]
+            for seed in [rng.random()] * 2:
+                members = RandomBlock(seed, False).signature.members
+                ports = {name: Signal(member.shape, name=name) for name, member in members.items()}
+                m.d.comb += [ports[f"i{k}"].eq(self.value(1)) for k in range(3)]
+                m.submodules += Copy(RandomBlock, seed, False, **ports)
+                self.known += [ports["o0"], ports["o3"]]
         for output in self.o0, self.o1, self.o2:
             self.statements(m, "comb", output)
             self.known.append(output)
@@ -107,6 +115,12 @@ def written(seed, folder):
 
 def test_the_verilog_is_proved_equal_to_amaranths_own_netlist(tmp_path):
     run_yosys("".join(written(seed, tmp_path) for seed in range(16)), tmp_path)
+
+
+def test_copies_share_one_module():
+    texts = [to_verilog(RandomBlock(seed), "top") for seed in range(8)]
+    assert all(text.count("module top__random_block ") == 1 for text in texts)
+    assert max(text.count("\n  top__random_block ") for text in texts) == 2
 
 
 def test_that_proof_can_fail(tmp_path):
