@@ -1,67 +1,48 @@
-"""The neuron's equations, computed for 64 ticks at a time.
-
-Bit t of a *word* is a signal at tick t. `streams[s, w]` is word w of source s; for a neuron,
-bit t is the result of tick t, O[t+1]. A neuron goes through three stages:
+"""The neuron's equations, computed for a word of 64 ticks at a time, in three stages:
 
     windows    a_i[t] = s_i[t-delay-k] for any k below stretch, from the latest clearing on
     sums       how many a_i[t] are 1, as binary digits with a word for each digit
     counting   b, N, l, c and O, from one event to the next
 
 The streams hold the past and then a *block* of words. A neuron is *ahead* if it reads only inputs
-and earlier neurons that are ahead, so it can go through the whole block in its turn. Once its
-count is *steady* there are no events to follow, and each step is a loop that LLVM vectorises.
+and earlier neurons that are ahead, so it can go through the whole block in its turn. It is *steady*
+while its count changes neither its need nor whether it is trained. Then its hits do not depend on
+the count, and each step is a loop that LLVM vectorises.
 
 The other neurons go a word at a time. One that reads a later one, or itself, cannot know that word
 yet. It takes whatever is there, and is computed again whenever a word that it reads changes. A
 tick depends only on earlier ticks, so each round settles at least one more, and the end is the one
-solution of the equations.
+solution of the equations. Where that takes more work than going tick by tick, `lanes` takes over.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.cpython.unsafe import numbers
-from numpy.typing import NDArray
 
-from neurochip.golden_model.jit import compiled
-
-Array = NDArray[Any]
-Word = Any
-uint64: Any = types.uint64  # An unsigned index also spares numba its check for negative ones.
-leading_zeros: Any = numbers.leading_zeros
-trailing_zeros: Any = numbers.trailing_zeros
-
-SYNAPSE = np.dtype([("source", "u4"), ("lag", "u4"), ("stretch", "u4"), ("invert", "u4")])
-NEURON = np.dtype(
-    [
-        ("first_synapse", "u4"),
-        ("end_synapse", "u4"),
-        ("digits", "u4"),  # of the number of synapses
-        ("first_need", "u4"),
-        ("last_need", "u4"),
-        ("first_reader", "u4"),
-        ("end_reader", "u4"),
-        ("train_at", "i4"),
-        ("count_max", "i4"),
-        ("recovery", "i4"),
-        ("gate", "i4"),  # -1 for none
-        ("gate_lag", "u4"),
-        ("clears", "?"),
-        ("shows_formed", "?"),
-    ],
-    align=True,
+from neurochip.golden_model.network.lanes import run_lanes
+from neurochip.golden_model.network.streams import (
+    ALL,
+    NONE,
+    ONE,
+    Array,
+    Word,
+    counted,
+    delayed,
+    late,
+    leading_zeros,
+    need_at,
+    stage,
+    trailing_zeros,
+    uint64,
 )
 
-NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 EVEN = np.uint64(0x5555555555555555)
 LONG_AGO = -(1 << 20)
 MOST_AGES = 8
 """A steady neuron that clears is summed once for each age of its latest hit, up to this many."""
 DIGITS = 9
-
-# Nothing compiled here allocates, and reference counting would cost more than the arithmetic.
-stage = compiled(nogil=True, forceinline=True, _nrt=False)
+_STEADY_TRIES = 3  # In a block. A count that keeps crossing a step of `need` is not worth more.
+_COUNT_TAPS = 8  # What `_count` costs besides its sums.
 
 
 @stage
@@ -71,24 +52,11 @@ def _from_tick(tick: int) -> Word:
 
 
 @stage
-def _late(before: Word, word: Word, lag: Any) -> Word:
-    """`word`, 0 to 63 ticks late."""
-    return word << uint64(lag) | before >> ONE >> (uint64(63) - uint64(lag))
-
-
-@stage
-def _delayed(streams: Array, w: int, source: int, lag: int) -> Word:
-    """Word `w` of a source, `lag` ticks late."""
-    row, shift = uint64(w) - (uint64(lag) >> uint64(6)), uint64(lag) & uint64(63)
-    return _late(streams[uint64(source), row - ONE], streams[uint64(source), row], shift)
-
-
-@stage
 def _window(streams: Array, w: int, synapse: Any, cleared_at: int) -> Word:
     """a_i. A pulse k ticks into its stretch counts only from k ticks after the clearing."""
     active = NONE
     for k in range(synapse.stretch):
-        pulses = _delayed(streams, w, synapse.source, synapse.lag + k)
+        pulses = delayed(streams, w, synapse.source, synapse.lag + k)
         active |= pulses if cleared_at == LONG_AGO else pulses & _from_tick(cleared_at + k)
     return ~active if synapse.invert else active
 
@@ -140,22 +108,22 @@ def _count(
     clock: tuple[int, Word, Word],
     count: int,
     recovering: int,
-) -> tuple[Word, int, int]:
-    """One neuron over one word: its output, and its count and recovery after the last tick."""
+) -> tuple[Word, int, int, int]:
+    """One neuron over one word: its output, count and recovery at the end, and the work done."""
     ticks, learns, leaks = clock
     live = ~_from_tick(ticks)
     reset_at = recovering - neuron.recovery if recovering else LONG_AGO  # u, or the latest c
     fired, formed = NONE, ALL if count >= neuron.train_at else NONE
     t: Any = 0
-    summed = False
+    summed, taps = False, _COUNT_TAPS
     while t < ticks:
         if not summed:
             if neuron.clears:
                 _sum(streams, w, neuron, synapses, reset_at, sums)
             else:
                 _sum(streams, w, neuron, synapses, LONG_AGO, sums)
-            summed = True
-        need = needs[uint64(min(neuron.first_need + count, neuron.last_need))]
+            summed, taps = True, taps + neuron.taps
+        need = need_at(needs, neuron, count)
         masked = not neuron.clears and reset_at == t
         hits = _at_least(sums, neuron.digits, need) & live & _from_tick(t + masked)
         if not neuron.clears and count == neuron.count_max:
@@ -168,21 +136,20 @@ def _count(
             break
         t = np.int64(trailing_zeros(events))
         now = ONE << uint64(t)
+        gains, leak = hits & learns & now != NONE, leaks & now != NONE
+        count = counted(count, gains, leak, neuron.train_at, neuron.count_max)
         if hits & now:
-            count = min(count + (learns & now != NONE), neuron.count_max)
             if count >= neuron.train_at:
                 fired |= now
                 formed |= _from_tick(t)
             if neuron.clears or count >= neuron.train_at:
                 reset_at = t + 1
                 summed = not (neuron.clears and neuron.recovery)
-        else:
-            count -= 1
         t += 1
     output = formed & live if neuron.shows_formed else fired
     if neuron.gate >= 0:
-        output &= _delayed(streams, w, neuron.gate, neuron.gate_lag)
-    return output, count, max(0, reset_at + neuron.recovery - ticks)
+        output &= delayed(streams, w, neuron.gate, neuron.gate_lag)
+    return output, count, max(0, reset_at + neuron.recovery - ticks), taps
 
 
 @stage
@@ -193,7 +160,7 @@ def _block_window(streams: Array, start: int, synapse: Any, age: int, active: Ar
         lag = synapse.lag + k
         source, shift = streams[synapse.source, start - (lag >> 6) - 1 :], lag & 63
         for w in range(uint64(len(active))):
-            pulses = _late(source[w], source[w + ONE], shift)
+            pulses = late(source[w], source[w + ONE], shift)
             active[w] = ((active[w] ^ flip if k else NONE) | pulses) ^ flip
 
 
@@ -232,10 +199,29 @@ def _by_age(ages: Array, w: int, recovery: int, before: Word) -> Word:
     while True:  # Like a loop of neurons, this settles from the first tick on.
         guess, hits = hits, unhindered
         for age in range(recovery - 1, -1, -1):
-            cleared = _late(before, guess, age + 1)
+            cleared = late(before, guess, age + 1)
             hits = ages[uint64(age), uint64(w)] & cleared | hits & ~cleared
         if hits == guess:
             return hits
+
+
+@stage
+def _follow(hits: Array, clocks: Array, neuron: Any, needs: Array, count: int) -> tuple[int, int]:
+    """How many words of `hits` leave a neuron steady, and its count after them."""
+    need, trained = need_at(needs, neuron, count), count >= neuron.train_at
+    for w in range(uint64(len(hits) if count < neuron.count_max else 0)):
+        gains, leaks, after = hits[w] & clocks[w, 0], NONE if trained else clocks[w, 1], count
+        events = gains | leaks if gains or count else NONE
+        while events:
+            now = ONE << uint64(trailing_zeros(events))
+            events ^= now
+            after = counted(
+                after, gains & now != NONE, leaks & now != NONE, neuron.train_at, neuron.count_max
+            )
+            if need_at(needs, neuron, after) != need or (after >= neuron.train_at) != trained:
+                return np.int64(w), count
+        count = after
+    return len(hits), count
 
 
 @stage
@@ -245,36 +231,42 @@ def _steady(
     ticks: int,
     neuron: Any,
     synapses: Array,
-    need: int,
+    needs: Array,
     rows: Array,
+    clocks: Array,
+    count: int,
     recovering: int,
     output: Array,
-) -> int:
-    """A trained neuron whose count stands still, from word `start` on. Returns its recovery."""
-    words, recovery, ages = uint64(len(output)), neuron.recovery, rows[DIGITS + 1 :]
+) -> tuple[int, int, int]:
+    """A neuron from word `start` on, while it is steady: the words done, its count and recovery."""
+    need, trained = need_at(needs, neuron, count), count >= neuron.train_at
+    recovery, ages = neuron.recovery if neuron.clears or trained else 0, rows[DIGITS + 1 :]
     own = synapses[neuron.first_synapse : neuron.end_synapse]
     for age in range(0 if neuron.clears else recovery, recovery + 1):
         hits = ages[age, : len(output)] if recovery else output
         _block_hits(streams, start, own, need, age if neuron.clears else -LONG_AGO, rows, hits)
 
-    if recovery:
-        before = fired = ONE << uint64(63 + recovering - recovery) if recovering else NONE
-        for w in range(words):
-            before = fired
-            if neuron.clears:
-                fired = _by_age(ages, w, recovery, before)
-            else:
-                fired = _every_other(ages[1, w] & ~(before >> uint64(63)))
-            output[w] = fired
-        recovering = max(0, recovery - np.int64(leading_zeros(_late(before, fired, -ticks & 63))))
+    earlier = fired = ONE << uint64(63 + recovering - recovery) if recovering else NONE
+    for w in range(uint64(len(output) if recovery else 0)):
+        if neuron.clears:
+            fired = _by_age(ages, w, recovery, fired)
+        else:
+            fired = _every_other(ages[1, w] & ~(fired >> uint64(63)))
+        output[w] = fired
 
-    if neuron.shows_formed:
-        output[:] = ALL
+    done, count = _follow(output, clocks, neuron, needs, count)
+    if done:
+        before, spare = output[done - 2] if done > 1 else earlier, max(64 * done - ticks, 0)
+        latest = late(before, output[done - 1], spare)
+        recovering = max(0, recovery - np.int64(leading_zeros(latest)))
+
+    if neuron.shows_formed or not trained:
+        output[:] = ALL if trained else NONE
     if neuron.gate >= 0:
         gate, lag = streams[neuron.gate, start - 1 :], neuron.gate_lag
-        for w in range(words):
-            output[w] &= _late(gate[w], gate[w + ONE], lag)
-    return recovering
+        for w in range(uint64(done)):
+            output[w] &= late(gate[w], gate[w + ONE], lag)
+    return done, count, recovering
 
 
 @stage
@@ -312,33 +304,38 @@ def scratch(inputs: int, neurons: int, block: int) -> tuple[Array, ...]:
 
 
 @stage
-def _run_ahead(ticks: int, learning: bool, wiring: Any, state: Any, work: Any) -> None:
+def _run_ahead(ticks: int, wiring: Any, state: Any, work: Any) -> None:
     """Take each neuron that is ahead through a block."""
     neurons, synapses, needs, _, _, ahead, _, _ = wiring
     streams, counts, recovering, _ = state
     taken, clocks, sums, rows, _, _ = work
     past, words = streams.shape[1] - len(clocks), (ticks + 63) >> 6
     for n in ahead:
-        neuron, stream = neurons[n], streams[len(taken) + n]
-        for w in range(words):
-            count = counts[n]
-            steady = count >= (neuron.count_max if learning else neuron.train_at)
-            if steady and neuron.recovery < MOST_AGES and w < words - 1:
-                need = needs[min(neuron.first_need + count, neuron.last_need)]
-                output = stream[past + w : past + words]
-                recovering[n] = _steady(
-                    streams, past + w, ticks, neuron, synapses, need, rows, recovering[n], output
-                )
-                break
-            clock = min(ticks - 64 * w, 64), clocks[w, 0], clocks[w, 1]
-            stream[past + w], counts[n], recovering[n] = _count(
-                streams, past + w, neuron, synapses, needs, sums, clock, count, recovering[n]
-            )
+        neuron, stream = neurons[n], streams[len(taken) + n, past : past + words]
+        w, tries = np.int64(0), _STEADY_TRIES if neuron.recovery < MOST_AGES else 0
+        while w < words:
+            # Only `forget` leaves an untrained neuron masked, and only for a tick.
+            usual = neuron.clears or counts[n] >= neuron.train_at or not recovering[n]
+            if tries and usual and w < words - 1:
+                done, counts[n], recovering[n] = _steady(
+                    streams, past + w, ticks - 64 * w, neuron, synapses, needs, rows,
+                    clocks[w:], counts[n], recovering[n], stream[w:],
+                )  # fmt: skip
+                w, tries = w + done, tries - 1
+            if w < words:
+                clock = min(ticks - 64 * w, 64), clocks[w, 0], clocks[w, 1]
+                stream[w], counts[n], recovering[n], _ = _count(
+                    streams, past + w, neuron, synapses, needs, sums, clock,
+                    counts[n], recovering[n],
+                )  # fmt: skip
+                w += 1
 
 
 @stage
-def _settle(w: int, clock: tuple[int, Word, Word], wiring: Any, state: Any, work: Any) -> None:
-    """Take the other neurons through word `w` of the streams."""
+def _settle(
+    w: int, clock: tuple[int, Word, Word], budget: int, wiring: Any, state: Any, work: Any
+) -> bool:
+    """Take the other neurons through word `w` of the streams, unless that is over `budget` taps."""
     neurons, synapses, needs, readers, _, _, others, _ = wiring
     streams, counts, recovering, _ = state
     taken, _, sums, _, stale, after = work
@@ -349,9 +346,11 @@ def _settle(w: int, clock: tuple[int, Word, Word], wiring: Any, state: Any, work
             if not stale[n]:
                 continue
             stale[n], neuron, source = False, neurons[n], uint64(len(taken)) + n
-            output, after[n, 0], after[n, 1] = _count(
+            output, after[n, 0], after[n, 1], taps = _count(
                 streams, w, neuron, synapses, needs, sums, clock, counts[n], recovering[n]
             )
+            if (budget := budget - taps) < 0:
+                return False
             if neuron.first_reader < neuron.end_reader and output != streams[source, uint64(w)]:
                 for reader in readers[neuron.first_reader : neuron.end_reader]:
                     stale[reader] = True
@@ -359,35 +358,62 @@ def _settle(w: int, clock: tuple[int, Word, Word], wiring: Any, state: Any, work
             streams[source, uint64(w)] = output
     for n in others:
         counts[n], recovering[n] = after[n, 0], after[n, 1]
+    return True
 
 
 @stage
-def run(pulses: Array, learn: Array, wiring: Any, state: Any, work: Any, spikes: Array) -> None:
-    """Advance `state` over the ticks of `pulses`, and fill `spikes[w, output]`."""
-    _, _, _, _, outputs, _, others, leak_period = wiring
+def _run_loops(ticks: int, spell: int, wiring: Any, lanes: Any, state: Any, work: Any) -> int:
+    """Take the other neurons through a block.
+
+    A word that is too busy starts a `spell` of that many words in the lanes. Spells grow while
+    they follow each other, so that little is lost on trying. Returns the length of the next.
+    """
+    clocks, w = work[1], np.int64(0)
+    past = state[0].shape[1] - len(clocks)
+    while 64 * w < ticks:
+        left = ticks - 64 * w
+        clock = min(left, 64), clocks[w, 0], clocks[w, 1]
+        if _settle(past + w, clock, lanes.cost, wiring, state, work):
+            w += 1
+            spell = 1
+        else:
+            span = min(left, 64 * spell)
+            run_lanes(lanes, past + w, span, clocks[w:], wiring[0], wiring[2], state)
+            w += spell
+            spell = min(4 * spell, len(clocks))
+    return spell
+
+
+@stage
+def run(
+    pulses: Array, learn: Array, wiring: Any, lanes: Any, state: Any, work: Any, spikes: Array
+) -> None:
+    """Advance `state` over the ticks of `pulses`, and fill `spikes[w, output]`.
+
+    With every neuron ahead, `lanes` is None, and numba then compiles half as much.
+    """
+    _, _, _, _, outputs, _, _, leak_period = wiring
     streams, _, _, leak_phase = state
     taken, clocks = work[:2]
-    past = streams.shape[1] - len(clocks)
+    past, spell = streams.shape[1] - len(clocks), np.int64(1)
     for first in range(0, len(spikes), len(clocks)):
         words = min(len(clocks), len(spikes) - first)
-        ticks, learning = min(64 * words, len(learn) - 64 * first), False
+        ticks = min(64 * words, len(learn) - 64 * first)
         for w in range(words):
             span = slice(64 * (first + w), 64 * (first + w + 1))
             clocks[w, 0], clocks[w, 1] = _take_clock(learn[span], leak_period, leak_phase)
-            learning |= clocks[w, 0] != NONE
             _take_inputs(pulses[span], taken)
             for source in range(uint64(len(taken))):
                 streams[source, uint64(past + w)] = taken[source]
 
-        _run_ahead(ticks, learning, wiring, state, work)
+        _run_ahead(ticks, wiring, state, work)
+        if lanes is not None:
+            spell = _run_loops(ticks, spell, wiring, lanes, state, work)
         for w in range(words):
-            clock = min(ticks - 64 * w, 64), clocks[w, 0], clocks[w, 1]
-            if len(others):
-                _settle(past + w, clock, wiring, state, work)
-            live, row = ~_from_tick(clock[0]), spikes[first + w]
+            live, row = ~_from_tick(ticks - 64 * w), spikes[first + w]
             for column in range(uint64(len(outputs))):
                 row[column] = streams[outputs[column], uint64(past + w)] & live
 
         for source in range(uint64(len(streams))):  # The ticks just run become the past.
             for w in range(uint64(past)):
-                streams[source, w] = _delayed(streams, w + uint64(words), source, -ticks & 63)
+                streams[source, w] = delayed(streams, w + uint64(words), source, -ticks & 63)

@@ -9,8 +9,11 @@ from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.stage import Stage
+from neurochip.golden_model.limits import check_limits
 from neurochip.golden_model.network import fast
+from neurochip.golden_model.network.lanes import lay_out
 from neurochip.golden_model.network.spikes import Spikes
+from neurochip.golden_model.network.streams import NEURON, SYNAPSE
 
 _BLOCK_WORDS = 128
 _STREAM_WORDS = 1 << 20  # A large network takes shorter blocks.
@@ -26,6 +29,10 @@ class NetworkModel:
     def __init__(self, stage: Stage[NetworkSpec]) -> None:
         self.network = network = stage.table
         self._wiring = _wire(network)
+        neurons, synapses, *_, others, _ = self._wiring
+        self._lanes = (
+            lay_out(neurons, synapses, others, len(network.inputs)) if len(others) else None
+        )
         self._depths = np.array(network.history_depths)
         self._past = self._depths.max() // 64 + 1
         block = min(max(_STREAM_WORDS // len(network.sources), 8), _BLOCK_WORDS)
@@ -42,7 +49,7 @@ class NetworkModel:
             raise InputError(f"pulses must be (ticks, {len(self.network.inputs)})")
         spikes = np.empty((-(-len(pulses) // 64), len(self.network.output_names)), np.uint64)
         state = self._streams, self.counts, self._recovering, self._leak_phase
-        fast.run(pulses, learn, self._wiring, state, self._scratch, spikes)
+        fast.run(pulses, learn, self._wiring, self._lanes, state, self._scratch, spikes)
         return {"spikes": Spikes(spikes, len(pulses))}
 
     def reset(self) -> None:
@@ -64,14 +71,12 @@ class NetworkModel:
     def restore(self, state: StageState) -> None:
         neurons = self._wiring[0]
         limits = {
-            "counts": neurons["count_max"],
-            "recovering": neurons["recovery"],
-            "leak_phase": max(self.network.leak_period - 1, 0),
-            "history": 1,
+            "counts": (0, neurons["count_max"]),
+            "recovering": (0, neurons["recovery"]),
+            "leak_phase": (0, max(self.network.leak_period - 1, 0)),
+            "history": (0, 1),
         }
-        for name, limit in limits.items():
-            if np.any((state[name] < 0) | (state[name] > limit)):
-                raise InputError(f"{name} holds a value out of range")
+        check_limits(state, limits)
         self.reset()
         self.counts[:] = state["counts"]
         self._recovering[:] = state["recovering"]
@@ -108,14 +113,12 @@ def _wire(network: NetworkSpec) -> tuple[Any, ...]:
             needs += neuron.need
         gate = -1 if neuron.gate is None else index[neuron.gate]
         neurons.append((
-            first, len(synapses), len(neuron.synapses).bit_length(), *tables[neuron.need], 0, 0,
+            first, len(synapses), len(neuron.synapses).bit_length(),
+            sum(synapse.stretch for synapse in neuron.synapses), *tables[neuron.need], 0, 0,
             neuron.train_at, neuron.count_max, neuron.recovery, gate, gate >= inputs,
             neuron.on_fire == "clear", neuron.output == "formed",
         ))  # fmt: skip
-    neuron_table, synapse_table = (
-        np.array(neurons, fast.NEURON),
-        np.array(synapses, fast.SYNAPSE),
-    )
+    neuron_table, synapse_table = np.array(neurons, NEURON), np.array(synapses, SYNAPSE)
     readers = _list_readers(neuron_table, synapse_table, inputs)
     outputs = np.array(network.output_neurons, np.uint32) + np.uint32(inputs)
     need_table = np.array(needs, np.int32)

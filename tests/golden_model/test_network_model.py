@@ -3,6 +3,7 @@ import pytest
 
 import neurochip
 from neurochip.golden_model.chain import model_of
+from neurochip.golden_model.network.lanes import lay_out
 from neurochip.golden_model.network.spikes import Spikes
 from tests.generators.networks import random_network
 from tests.generators.samples import network
@@ -37,10 +38,22 @@ def test_a_leak_keeps_rare_events_from_forming_an_image():
     assert spike_ticks(spec, [[0, 3, 6, 300]], 400) == [7, 301]
 
 
+@pytest.fixture(params=["as it comes", "always", "now and then"])
+def lanes(request, monkeypatch):
+    """When loops run in the lanes. As it comes, that is seldom in a small network."""
+
+    def laid_out(neurons, synapses, members, inputs):
+        found, sweep = lay_out(neurons, synapses, members, inputs), neurons["taps"][members].sum()
+        cost = {"always": 0, "now and then": 3 * int(sweep) + 16 * len(members)}
+        return found._replace(cost=cost.get(request.param, found.cost))
+
+    monkeypatch.setattr("neurochip.golden_model.network.model.lay_out", laid_out)
+
+
 @pytest.mark.parametrize("seed", range(120))
-def test_the_model_follows_the_reference_in_results_and_state(seed):
+def test_the_model_follows_the_reference_in_results_and_state(seed, lanes):
     rng = np.random.default_rng(seed)
-    spec = random_network(rng, "parallel")
+    spec = random_network(rng, "parallel", 150 if seed % 40 == 0 else 12)
     x = rng.random((300, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
     learn = rng.random(300) < 0.8
     model, reference = model_of(spec), model_of(spec, part="reference")
@@ -98,12 +111,21 @@ def test_pulses_other_than_bits_are_refused(pulses, message):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_long_runs_give_what_a_word_at_a_time_does(seed):
+def test_long_runs_give_what_a_word_at_a_time_does(seed, lanes):
     """Short calls follow every event, as the reference does. Long ones take steady blocks."""
     rng = np.random.default_rng(1000 + seed)
-    spec = random_network(rng, "parallel")
+    spec = random_network(rng, "parallel", 200 if seed % 10 == 0 else 12)
+    if seed % 2:  # Slow learners, whose counts change in mid-block.
+        slow = [
+            n.replace(need=np.repeat(n.need, 40).tolist(), train_at=n.train_at * 30)
+            for n in spec.network.neurons
+        ]
+        spec = spec.replace(network=spec.network.replace(neurons=slow))
     whole, stepped = model_of(spec), model_of(spec)
-    for ticks, learning in (rng.integers(65, 500), 0.8), (700, 0), (9000, 0.5), (128, 1):
+    for ticks, learning in (rng.integers(65, 500), 0.8), (700, 0), (9000, 0.5), (128, 1), (300, 1):
+        if ticks == 300:
+            whole.forget()
+            stepped.forget()
         x = rng.random((ticks, len(spec.network.inputs))) < rng.choice([0.05, 0.3, 0.7])
         learn = rng.random(ticks) < learning
         steps = [
