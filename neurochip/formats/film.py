@@ -1,10 +1,11 @@
 """A film: a network's input, checked from end to end and then played a block at a time."""
 
 import os
-import tempfile
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -12,10 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.files import PathLike, reading, writing
+from neurochip.formats.sources import temporary_file
 
 MAX_TICK = 2**32 - 1
 BLOCK_CELLS = 1 << 22
+_HELD_PULSES = 1 << 13
 
 Raster = NDArray[np.uint8]
 Integers = NDArray[np.int64]
@@ -105,31 +108,42 @@ def map_npy(path: PathLike) -> NDArray[Any]:
 
 
 class EventFilm(Film):
-    """Pulses in any order. Each chunk is sorted and kept in a temporary file."""
+    """Pulses in any order. Each chunk is sorted, and all but the first few wait on the disk.
+
+    No file stays open, as a program may hold more films than it may open files.
+    """
 
     def __init__(self, chunks: Iterable[Chunk], inputs: int) -> None:
         super().__init__(inputs)
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        runs = []  # The first and last cell of each chunk, and where it lies in the file.
+        self._held: list[Integers] = []
+        runs, stored = [], 0  # The first and last cell of each chunk, and where it is in the file.
         for ticks, columns, length in chunks:
             self.ticks = max(self.ticks, length)
-            if len(ticks):
-                cells = np.sort(ticks.astype(np.int64) * inputs + columns)
-                runs.append((cells[0], cells[-1], self.pulses, len(cells)))
-                self._file.write(cells.data)
-                self.pulses += len(cells)
-                self.last_pulse = max(self.last_pulse or 0, int(cells[-1]) // inputs)
-                self.ticks = max(self.ticks, self.last_pulse + 1)
-        self._file.flush()
+            if not len(ticks):
+                continue
+            cells = np.sort(ticks.astype(np.int64) * inputs + columns)
+            self.pulses += len(cells)
+            self.last_pulse = max(self.last_pulse or 0, int(cells[-1]) // inputs)
+            self.ticks = max(self.ticks, self.last_pulse + 1)
+            if self.pulses <= _HELD_PULSES:
+                self._held.append(cells)
+                continue
+            with writing(self._path), self._path.open("ab") as file:
+                file.write(cells.data)
+            runs.append((cells[0], cells[-1], stored, len(cells)))
+            stored += len(cells)
         self._runs = np.array(runs, np.int64).reshape(-1, 4)
+
+    @cached_property
+    def _path(self) -> Path:
+        return temporary_file(self)
 
     def window(self, start: int, stop: int) -> Raster:
         low, high = start * self.inputs, stop * self.inputs
         raster = np.zeros(high - low, np.uint8)
-        touching = (self._runs[:, 0] < high) & (self._runs[:, 1] >= low)
-        for _, _, offset, count in self._runs[touching].tolist():
-            cells = np.memmap(self._file, np.int64, "r", 8 * offset, count)
+        touching = self._runs[(self._runs[:, 0] < high) & (self._runs[:, 1] >= low)].tolist()
+        stored = (np.memmap(self._path, np.int64, "r", 8 * at, count) for *_, at, count in touching)
+        for cells in chain(self._held, stored):
             first, end = np.searchsorted(cells, (low, high))
             raster[cells[first:end] - low] = 1
         return raster.reshape(-1, self.inputs)

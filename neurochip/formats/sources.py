@@ -31,6 +31,14 @@ def kind_of(path: PathLike) -> str:
     return _KINDS.get(Path(path).suffix.lower(), "table")
 
 
+def temporary_file(owner: object) -> Path:
+    """A new, empty file, which lasts as long as `owner`."""
+    descriptor, name = tempfile.mkstemp(prefix="neurochip-")
+    os.close(descriptor)
+    weakref.finalize(owner, Path(name).unlink, missing_ok=True)
+    return Path(name)
+
+
 class InputFile(os.PathLike[str]):
     """A path that can be read again. A pipe is first copied to a temporary file."""
 
@@ -38,11 +46,9 @@ class InputFile(os.PathLike[str]):
         self._name = self._path = os.fspath(path)
         with reading(path):
             if not Path(path).is_file():
-                with Path(path).open("rb") as pipe:
-                    descriptor, self._path = tempfile.mkstemp()
-                    weakref.finalize(self, os.unlink, self._path)
-                    with os.fdopen(descriptor, "wb") as copy:
-                        shutil.copyfileobj(pipe, copy)
+                with Path(path).open("rb") as pipe, temporary_file(self).open("wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
+                self._path = copy.name
             with Path(self._path).open("rb") as file:
                 start = file.read(12)
         suffix = Path(path).suffix

@@ -1,9 +1,11 @@
 import numpy as np
+import psutil
 import pytest
 
 import neurochip
 from benchmarks.harness import EXAMPLES
 from benchmarks.network.patterns import Scene, score
+from neurochip.formats.film import EventFilm
 from neurochip.kinds.network.constructor import patterns as pulses
 from tests.generators.networks import random_network
 
@@ -31,6 +33,43 @@ def test_the_budget_holds_and_a_long_film_is_sampled(monkeypatch):
     chip = neurochip.construct(scene.film()[0], budget=3)
     recognised, right = score(chip, scene)
     assert len(chip.counts) == 3 and 25 < recognised < 35 and right > 99
+
+
+def test_many_short_films_are_sampled_too_and_hold_no_file_open(monkeypatch):
+    monkeypatch.setattr(pulses, "MAX_SEARCHED_PULSES", 100_000)
+    chunk = np.arange(0, 20_000, 2), np.zeros(10_000, int), 0
+    before = psutil.Process().num_fds()
+    films = [EventFilm([chunk], 1) for _ in range(40)]
+    assert psutil.Process().num_fds() <= before
+    assert 10_000 < len(pulses.Pulses.of(films, 10).ticks) < 200_000
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_occurrences_and_company_are_those_of_the_raster(seed):
+    rng, reach = np.random.default_rng(seed), 400
+    raster = np.pad(rng.random((600, 3)) < rng.choice([0.01, 0.1, 0.5]), ((reach, reach), (0, 0)))
+    ticks, sources = np.nonzero(raster)
+    found = pulses.Pulses(ticks - reach, sources, 3, 600)
+    most, vicinity = rng.choice([2, 6, 150]), pulses.Vicinity(found)
+
+    def active(source, delay, stretch):
+        return np.any([np.roll(raster[:, source], delay + k) for k in range(stretch)], axis=0)
+
+    windows = rng.integers([0, -130, 1], [3, 130, most], (rng.integers(1, 4), 3))
+    for _ in range(6):
+        windows[rng.integers(len(windows)), 1] += rng.integers(-3, 4)
+        pattern, runs = tuple(pulses.Window(*window) for window in windows.tolist()), []
+        for tick in np.flatnonzero(np.all([active(*window) for window in pattern], axis=0)):
+            if not runs or tick > runs[-1][-1] + 1 or len(runs[-1]) == windows[:, 2].max():
+                runs.append([])
+            runs[-1].append(tick)
+        hits = found.find(pattern)
+        assert [*zip(*hits, strict=True)] == [(run[0] - reach, run[-1] - reach) for run in runs]
+        assert vicinity.count(pattern) == len(runs)
+    delays = range(-9, 12)
+    more = [[active(source, delay, 3) for delay in delays] for source in range(3)]
+    kept = sum((np.array(more)[..., run].any(axis=2) for run in runs), np.zeros((3, 21)))
+    np.testing.assert_array_equal(found.company(hits, delays, 3), kept)
 
 
 def test_noise_has_no_pattern_even_in_bursts():

@@ -1,11 +1,10 @@
 """The constructor: from films to a network whose neurons those films train."""
 
+import logging
 import os
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, Literal
-
-from tqdm import tqdm
 
 from neurochip.chip import open as open_chip
 from neurochip.chip_spec.errors import CheckFailed, InputError
@@ -15,6 +14,7 @@ from neurochip.chip_spec.network.neuron import MAX_COUNT, MAX_DELAY, MAX_STRETCH
 from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD, NetworkSpec
 from neurochip.chip_spec.network.templates.library import MAX_NEURONS, synapse
 from neurochip.chip_spec.spec import Spec
+from neurochip.formats.progress import progress
 from neurochip.formats.reading import FilmLike, read_film
 from neurochip.formats.sources import as_input_file
 from neurochip.kinds.network.chip import NetworkChip
@@ -23,6 +23,9 @@ from neurochip.kinds.network.constructor.patterns import Pattern, Pulses
 from neurochip.kinds.network.constructor.pruning import prune
 from neurochip.kinds.network.constructor.search import Search
 
+log = logging.getLogger(__name__)
+
+_ANNOUNCED_PULSES = 250_000  # A search of this many takes seconds.
 _SPAN_TICKS = 32
 _SOUND_SPAN_SECONDS = 0.02
 _HITS_PER_LEAK = 4
@@ -62,12 +65,12 @@ def construct(
     _check_range("max_stretch", max_stretch, 1, MAX_STRETCH)
     _check_range("train_at", train_at, 0, MAX_COUNT)
 
-    read = [read_film(film, known) for film in films]
+    read = [read_film(film, known) for film in progress(films, "Reading", "films")]
     pulses = Pulses.of(read, gap=span + max_stretch)
+    if len(pulses.ticks) >= _ANNOUNCED_PULSES:  # A log shows no bars.
+        log.info("Searching %s pulses for patterns", f"{len(pulses.ticks):,}")
     found = Search(span, max_synapses, max_stretch, max(train_at, 2)).patterns(pulses)
-    patterns = list(
-        tqdm(islice(found, budget), unit=" patterns", disable=None, leave=False, delay=1)
-    )
+    patterns = list(progress(islice(found, budget), "Searching", "patterns"))
     if not patterns:
         raise CheckFailed(
             f"no pattern of at most {span} ticks recurs {max(train_at, 2)} times and clearly more "
@@ -82,7 +85,8 @@ def construct(
         "leak_period": leak_period,
     }
     chip = open_chip(parse({"name": name, "network": network}, source="constructed spec"))
-    chip.train(*read)
+    for film in progress(read, "Training", "films"):
+        chip.train(film)
     chip = prune(chip)
     chip.reset()
     return chip

@@ -13,7 +13,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neurochip.formats.film import Integers
-from neurochip.kinds.network.constructor.patterns import Occurrences, Pattern, Pulses, Window
+from neurochip.kinds.network.constructor.patterns import (
+    Occurrences,
+    Pattern,
+    Pulses,
+    Vicinity,
+    Window,
+)
 
 _SIGNIFICANCE_NATS = 9.0
 """How far past the best of all windows tried in pure noise a window must be."""
@@ -75,12 +81,13 @@ class Search:
     def _grow(self, pulses: Pulses, seed: Window) -> tuple[float, Pattern]:
         """The best pattern that starts from `seed`, and its gain in nats over chance."""
         pattern: Pattern = (seed,)
-        found, stages = pulses.find(pattern), []
+        ticks = pulses.ticks_of(pattern)
+        found, stages = ticks.occurrences(pattern), []
         while len(pattern) < self.max_synapses and (
             more := self._companion(pulses, pattern, found)
         ):
-            pattern = (*pattern, more)
-            found = pulses.find(pattern)
+            pattern, ticks = (*pattern, more), pulses.narrowed(ticks, more)
+            found = ticks.occurrences(pattern)
             count, chance = len(found.first), max(pulses.expected(pattern), 1e-300)
             if count >= max(self.least_occurrences, _LEAST_RATIO_TO_CHANCE * chance):
                 stages.append((count * (math.log(count) - math.log(chance) - 1) + chance, pattern))
@@ -116,10 +123,11 @@ class Search:
 
     def _tune(self, pulses: Pulses, pattern: Pattern) -> Pattern:
         """Move the windows' edges while that catches more occurrences than it admits by chance."""
-        start = len(pulses.find(pattern).first)
+        vicinity = Vicinity(pulses)
+        start = vicinity.count(pattern)
 
         def worth(candidate: Pattern) -> float:
-            count = len(pulses.find(candidate).first)
+            count = vicinity.count(candidate)
             ticks = sum(window.stretch for window in candidate)
             cost = _FALSE_HIT_COST * pulses.expected(candidate) + ticks * (0.5 + start / 500)
             return count - cost if count >= self.least_occurrences else -math.inf
@@ -133,7 +141,7 @@ class Search:
         for index, (source, delay, stretch) in enumerate(pattern):
             others = (*pattern[:index], *pattern[index + 1 :])
             slices = [(*others, Window(source, delay + k, 1)) for k in range(stretch)]
-            counts = [len(pulses.find(each).first) for each in slices]
+            counts = [*map(Vicinity(pulses).count, slices)] if stretch > 2 else []
             for k in range(1, stretch - 1):
                 lesser_side = min(max(counts[:k]), max(counts[k + 1 :]))
                 if lesser_side >= max(self.least_occurrences, _HOLE_DEPTH * counts[k]):
