@@ -64,15 +64,25 @@ class MicrophoneSpec(Section):
     """A digital microphone, which the board clocks. The last four keys find a word in its sound."""
 
     type: Literal["i2s", "pdm"]
+    """The microphone's interface."""
     clock: Pin
+    """The pin that clocks it."""
     select: Pin | None = None
+    """The WS or LRCLK pin, which I²S needs and PDM lacks."""
     data: Pin
+    """The pin of its data."""
     channel: Literal["left", "right"] = "left"
+    """As the microphone's own L/R pin is tied."""
     gain: Annotated[int, whole(1, 256), AfterValidator(_power_of_two)] = 1
+    """A power of two that multiplies the samples, which saturate."""
     listen: Pin | None = None
+    """A pin to hold while speaking, in place of `level`."""
     level: Annotated[int, whole(1, 16_384)] = 8
+    """The least mean size of a word's samples, out of 32,768."""
     margin_ms: Annotated[int, whole(1, 500)] = 32
+    """The sound that is kept before and after a word. It is less than `hang_ms`."""
     hang_ms: Annotated[int, whole(2, 2000)] = 200
+    """The silence that ends a word."""
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -86,17 +96,29 @@ class MicrophoneSpec(Section):
 
 
 class BoardSpec(Section):
-    """A clock, and the pins that words come from and results go to."""
+    """A clock, and the pins that words come from and results go to. One of `tick_hz`, `tick` and
+    `microphone` sets the pace. The table is no part of the chip's identity or state."""
 
     clock_mhz: Megahertz | None = None
+    """The core's clock, which the PLL makes. By default the slowest that serves."""
     rx: Pin | None = None
+    """Another pin for the serial link to receive on. It goes with `tx`."""
     tx: Pin | None = None
+    """Another pin for the serial link to send on."""
     tick_hz: Rate | None = None
+    """Samples the input pins into a word this many times a second."""
     tick: Pin | None = None
+    """A pin at whose rising edge the input pins are sampled. An edge is lost unless the output
+    `ready` is active."""
     microphone: MicrophoneSpec | None = None
+    """Makes a word of each sample of sound."""
     inputs: Annotated[dict[str, Source], BeforeValidator(_dotted)] = Field(default={})
+    """For an input, or a field of the chip's word: a pin, a list of pins from the lowest bit up, or
+    a constant."""
     teach: Annotated[dict[str, Pin], BeforeValidator(_dotted)] = Field(default={})
+    """For a class: a pin. An example during which it is active teaches that class."""
     outputs: Annotated[dict[str, Pins], BeforeValidator(_dotted)] = Field(default={})
+    """For a part of the result: a pin, or a list of pins from the lowest bit up."""
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

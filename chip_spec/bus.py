@@ -18,10 +18,11 @@ def full_rate_credits(latency_cycles: int, spacing_cycles: int) -> int:
 
 
 class BusSpec(Section):
-    """Registers on AXI4-Lite, with AXI4-Stream beside them, or on Wishbone.
-
-    `own_clock` adds the port `core_clk`.
-    """
+    """A wrapper with registers, for a system on a chip."""
 
     protocol: Literal["axi", "wishbone"] = "axi"
+    """`"axi"` gives registers on AXI4-Lite, with AXI4-Stream beside them. `"wishbone"` gives the
+    registers on Wishbone."""
     own_clock: StrictBool = False
+    """Adds the port `core_clk`, which runs the core at any ratio to the bus's clock. It must keep
+    running."""

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Self, TypeVar, get_args
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import Field, GetPydanticSchema, ValidationInfo, field_validator, model_validator
+from pydantic_core import core_schema
 
 from neurochip.chip_spec.alarm.spec import AlarmSpec
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
@@ -24,6 +25,23 @@ from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.stage import Feed, Kind, Stage, StageSpec
 
 _Table = TypeVar("_Table", bound=StageSpec)
+_Section = TypeVar("_Section", bound=Section)
+
+
+def _instance(table: type[Section], _handler: object) -> core_schema.CoreSchema:
+    return core_schema.custom_error_schema(
+        core_schema.is_instance_schema(table),
+        custom_error_type="dict_type",
+        serialization=core_schema.plain_serializer_function_ser_schema(_dumped, info_arg=True),
+    )
+
+
+def _dumped(table: Section, info: core_schema.SerializationInfo) -> dict[str, Any]:
+    return table.model_dump(mode=info.mode, exclude_defaults=info.exclude_defaults)
+
+
+_Own = Annotated[_Section, GetPydanticSchema(_instance)]
+"""A table that its own class reads and writes, so that only those in use have a schema built."""
 
 
 def _feed_of(before: list[StageSpec]) -> Feed:
@@ -32,19 +50,30 @@ def _feed_of(before: list[StageSpec]) -> Feed:
 
 
 class Spec(Section):
-    """One chip. `name` is its Verilog module. Its stages run in the order of the fields."""
+    """One chip. Its stages run in the order of these keys, wherever they stand in the file."""
 
     name: str
+    """The Verilog module: up to 64 ASCII letters, digits and `_`, with no digit first."""
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
-    encoder: SerializeAsAny[EncoderSpec] | None = None
-    network: NetworkSpec | None = None
-    classifier: ClassifierSpec | None = None
-    automaton: SerializeAsAny[AutomatonSpec] | None = None
-    alarm: AlarmSpec | None = None
-    controller: SerializeAsAny[AnyControllerSpec] | None = None
-    environment: EnvironmentSpec | None = None
-    bus: BusSpec | None = None
-    board: BoardSpec | None = Field(default=None, exclude=True)  # So it is in no hash of the chip.
+    """Seeds the core's random generator, and the stimulus of a co-simulation."""
+    encoder: _Own[EncoderSpec] | None = None
+    """Turns integer samples into what the next stage takes. Its `type` says how."""
+    network: _Own[NetworkSpec] | None = None
+    """A network of neurons. It stands first, or after an encoder of pulses."""
+    classifier: _Own[ClassifierSpec] | None = None
+    """Learns labels from the spikes of a network."""
+    automaton: _Own[AutomatonSpec] | None = None
+    """Learns sequences. It stands first, or after a `quantiser` or a network."""
+    alarm: _Own[AlarmSpec] | None = None
+    """Scores a sequence or a stream, after an automaton that follows no network."""
+    controller: _Own[AnyControllerSpec] | None = None
+    """Learns to act, after a network or, with `type = "forming"`, after `sensors`."""
+    environment: _Own[EnvironmentSpec] | None = None
+    """The plant that a controller is tried on. It is no part of the chip."""
+    bus: _Own[BusSpec] | None = None
+    """Wraps the chip for AXI or Wishbone."""
+    board: _Own[BoardSpec] | None = Field(default=None, exclude=True)  # In no hash of the chip.
+    """A clock, pins and a microphone, for a board that works with no host."""
 
     @field_validator("name")
     @classmethod
@@ -60,12 +89,14 @@ class Spec(Section):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _as_stage(cls, table: Any, info: ValidationInfo) -> Any:
+    def _as_table(cls, table: Any, info: ValidationInfo) -> Any:
         """A stage's table is read by its own variant, which may look at the stage before."""
         declared = get_args(cls.__pydantic_fields__[str(info.field_name)].annotation)
         reader = declared and getattr(declared[0], "__origin__", declared[0])
-        if not (isinstance(table, dict) and reader and issubclass(reader, StageSpec)):
+        if not (isinstance(table, dict) and reader and issubclass(reader, Section)):
             return table
+        if not issubclass(reader, StageSpec):
+            return reader.model_validate(table, context=info.context)
         reader = reader.variant(table)
         if before := [value for value in info.data.values() if isinstance(value, StageSpec)]:
             reader = reader.after(before[-1].kind.name)
@@ -85,6 +116,8 @@ class Spec(Section):
         for stage in self.stages:
             if stage.feed and stage.feed.levels and stage.table is not self.controller:
                 raise refuse(stage.name, None, "cannot take the levels that the [encoder] gives")
+            if stage.feed and stage.feed.symbolic and stage.table is not self.automaton:
+                raise refuse(stage.name, None, "cannot take the symbol that a quantiser gives")
             if stage.feed:
                 stage.table.check_feed(stage.feed)
         return self

@@ -35,7 +35,7 @@ class Register:
 
 
 class AlarmSpec(StageSpec):
-    """Turns an automaton's surprises into a score and an alarm."""
+    """Turns an automaton's surprises into a score and an alarm. Scores are counted in surprises."""
 
     kind: ClassVar[Kind] = Kind(
         name="alarm",
@@ -52,13 +52,29 @@ class AlarmSpec(StageSpec):
     wiring_only: ClassVar[set[str]] = {"false_alarms", "surprise_max"}
 
     score: Literal["worst", "mean", "mean+calmest", "rise"] = "worst"
+    """`"worst"` is a sequence's highest surprise over the window, for logs in which one wrong event
+    matters. `"mean"` is its mean surprise, for long sequences that are never quite familiar.
+    `"mean+calmest"` adds that of its calmest window. `"rise"` is how far the recent surprise
+    exceeds its past peak, for endless streams."""
     window: Annotated[int, whole(1, 256)] | None = None
+    """Over about how many words recent surprise is summed: a power of two. By default 1 for
+    `"worst"`, and otherwise 32. `"mean"` has none."""
     threshold: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None
+    """The score that raises the alarm, until `learn` or `--threshold` sets another. By default 1,
+    or for a mean half the highest score."""
     false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
+    """The share of normal sequences, or of a stream's rows, that may alarm. With it, `learn` sets
+    the threshold."""
     memory: Annotated[int, whole(2, 65_536)] = 512
+    """For `"rise"`: the peak loses one part in this many with each word. A power of two."""
     jolt: Annotated[int, whole(1, 2**31 - 1)] | None = None
+    """For `"rise"`: a surprise this high scores in full, whatever the peak. By default ¾ of the
+    highest."""
     pause: Annotated[int, whole(0, 2**24 - 1)] = 32
+    """For `"rise"`: after an alarm, the score must stay under the threshold for this many words
+    before the next."""
     warm_up: Annotated[int, whole(0, 2**24 - 1)] = 128
+    """For `"rise"`: how many words a blank chip learns before any alarm."""
     surprise_max: int = Field(1, exclude=True)
     """The automaton's, which is filled in."""
 

@@ -43,14 +43,27 @@ class ClassifierSpec(StageSpec):
     }
 
     classes: Annotated[tuple[Name, ...], Field(max_length=MAX_CLASSES)] = ()
+    """Names, or a number n for the names 0 to n − 1. A label is a place in this list."""
     capacity: Annotated[int, whole(2, MAX_CLASSES)] | None = None
+    """How many classes have weights, so that more can be taught later. Each takes RAM and clocks,
+    named or not. By default the number of `classes`."""
     parts: Annotated[int, whole(1, MAX_PARTS)] = 1
+    """The parts of an example that are told apart. Leave it out after an encoder that has its
+    own."""
     weight_bits: Annotated[int, whole(2, 12)] = 6
+    """The width of a weight. Weights are two's complement, and saturate."""
     margin: Annotated[float, Field(strict=True, ge=0, le=256)] = 2.0
+    """The lead, for each active feature, past which an example teaches nothing. A multiple of
+    0.125."""
     unsure_below: Annotated[int, whole(0, 2**31 - 1)] = 1
+    """A smaller lead sets the result's `unsure`. The default flags ties."""
     lanes: Annotated[int, whole(1, MAX_LANES)] = 1
+    """How many weights are read in a clock. After a folded network it is rounded down to a power of
+    two."""
     feature_memory: Literal["auto", "block", "lut"] = "auto"
+    """The kind of RAM for the features. An iCE40 has no LUT RAM."""
     weight_memory: Literal["auto", "block", "lut"] = "auto"
+    """The kind of RAM for the weights."""
 
     @field_validator("classes", mode="before")
     @classmethod

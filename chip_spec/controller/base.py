@@ -44,6 +44,9 @@ class AnyControllerSpec(StageSpec):
     """Keeps the outcomes of a network's images or, with `type = "forming"`, forms its own."""
 
     actions: dict[Name, Outputs] = Field(min_length=2, max_length=MAX_ACTIONS)
+    """A number, or a list of names, for the outputs 0, 1 and so on. Or a table from each name to
+    its output, up to 255; after a network also to several equivalent ones, as in `{ push = [0, 2],
+    rest = 1 }`."""
     if TYPE_CHECKING:  # Each kind declares these with its own limits and defaults.
         explore: float
         reward_scale: float

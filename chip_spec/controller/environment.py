@@ -22,23 +22,34 @@ Size = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 
 
 class Fault(Section):
-    """From step `at` of the run, the thrusters are in this condition."""
+    """A change in the thrusters, in the middle of a run."""
 
     at: Annotated[int, whole(0, MAX_STEPS)]
+    """The step of the run from which it holds."""
     thrusters: Literal["swapped", "weak", "negative_dead", "positive_dead", "sound"]
+    """Their condition. `"weak"` is half thrust, and `"sound"` mends them."""
 
 
 class Pilot(Section):
-    """A satellite turning about one axis. Angles are in degrees and times in seconds."""
+    """A satellite that turns about one axis, observed as `angle` and `rate`. The outputs 0, 1 and 2
+    fire the negative thruster, neither, and the positive one."""
 
     step: Positive = 0.1
+    """The length of a step, in seconds."""
     thrust: Positive = 1.0
+    """A thruster's acceleration, in °/s²."""
     disturbance: Size = 0.2
+    """Each episode draws a steady acceleration within ± this, in °/s²."""
     start_angle: Size = 15.0
+    """Each episode starts within ± this many degrees."""
     start_rate: Size = 0.5
+    """Each episode starts within ± this many °/s."""
     lost_angle: Positive = 30.0
+    """Beyond this many degrees the episode ends."""
     tolerance: Positive = 2.0
+    """A step that ends within this many degrees earns a reward of 1."""
     faults: tuple[Fault, ...] = Field(default=(), max_length=1024)
+    """Changes in the thrusters."""
 
     @model_validator(mode="after")
     def _starts_in_view(self) -> Self:
@@ -49,19 +60,33 @@ class Pilot(Section):
 
 
 class EnvironmentSpec(Section):
-    """At most one plant, and the names under which the sensors see its observation."""
+    """At most one plant, and the names under which the chip sees its observation. With no plant,
+    bring your own with `--environment`."""
 
     gymnasium: str | None = None
+    """The id of a registered Gymnasium task. A spec never imports code, so `module:id` is
+    refused."""
     pilot: Pilot | None = None
+    """The satellite."""
     moore: Moore | None = None
+    """A Moore automaton with random sources."""
     rabin_scott: RabinScott | None = None
+    """An automaton whose transitions have probabilities."""
     options: dict[str, JsonValue] = Field(default={})
+    """Keyword arguments for a Gymnasium task or your own class."""
     episode_steps: Annotated[int, whole(1, MAX_STEPS)] | None = None
+    """Cuts each episode off, in place of a Gymnasium task's own limit."""
     measurements: tuple[Name, ...] = Field(default=(), max_length=MAX_INPUTS)
+    """A name for each number of the observation, in order. By default the columns of the network's
+    `levels` in order of first mention and then its other inputs, or the sensors."""
     plane: tuple[Name, ...] | None = Field(default=None, min_length=2, max_length=2)
+    """The two measurements of the report's phase plane. By default the first two."""
     digits: tuple[Annotated[int, whole(1, 1 << 30)], ...] = Field(default=(), max_length=32)
+    """Splits an observation that is one whole number into digits with these ranges, the most
+    significant first."""
     commands: tuple[tuple[Worth, ...], ...] = Field(default=(), max_length=MAX_OUTPUTS)
-    """For a plant whose action is a row of numbers: the row that each output stands for."""
+    """For actions that are a `Box`, `MultiDiscrete` or `MultiBinary`: the row of numbers that each
+    output applies, such as `[[-2], [0], [2]]`."""
 
     @field_validator("gymnasium")
     @classmethod

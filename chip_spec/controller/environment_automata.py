@@ -34,41 +34,58 @@ def _check_total(key: str, chances: Iterable[float], subject: str) -> None:
 
 
 class _State(Section):
-    """`output` names the signals that are on; by default, one named after the state."""
+    """One state of the plant."""
 
     output: Names | None = None
+    """The signal or signals that are on in it, which are the measurements. By default its name.
+    States may share an output, and so look alike."""
     reward: Worth = 0.0
+    """Given on entering it."""
 
 
 class MooreTransition(Section):
-    """Taken if it is the first whose `input` and source values match. Absent ones match all."""
+    """The first transition that matches the action and the sources' values is taken."""
 
     to: Name
+    """The next state."""
     input: Name | None = None
+    """The action that it matches. By default any."""
     when: dict[Name, Name] = Field(default={})
+    """For a source: the value that it matches. By default any."""
 
 
 class MooreState(_State):
     transitions: tuple[MooreTransition, ...] = Field(default=(), max_length=256)
+    """Some must match every action and value of the sources, unless the state is final."""
 
 
 class RabinScottTransition(Section):
+    """One way out of a state."""
+
     input: Name
+    """The action that it follows."""
     to: Name
+    """The next state."""
     probability: Probability = 1.0
+    """Those of one state and action sum to 1."""
 
 
 class RabinScottState(_State):
     transitions: tuple[RabinScottTransition, ...] = ()
+    """Each action needs some, unless the state is final."""
 
 
 class AutomatonPlant(Section):
-    """What both kinds share. Input number k is the controller's output k."""
+    """What both kinds share."""
 
     inputs: tuple[Name, ...] = Field(min_length=2, max_length=MAX_OUTPUTS)
+    """A name for each of the controller's outputs, in order."""
     initial: Names = Field(min_length=1)
+    """A state, or a list from which each episode draws one."""
     final: Names = ()
+    """States that end the episode. They have no transitions."""
     states: Mapping[Name, Any]
+    """The states, by name."""
 
     @model_validator(mode="after")
     def _well_formed(self) -> Self:
@@ -119,6 +136,8 @@ class Moore(AutomatonPlant):
 
     states: dict[Name, MooreState] = Field(min_length=1, max_length=MAX_STATES)
     sources: dict[Name, dict[Name, Probability]] = Field(default={}, max_length=16)
+    """For each random source: the probability of each of its values, which sum to 1. States ×
+    inputs × combinations of values may be up to 2¹⁸."""
 
     def _check_own(self) -> None:
         for source, values in self.sources.items():

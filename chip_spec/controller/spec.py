@@ -23,7 +23,8 @@ KEPT_FRACTION_BITS = 4
 
 
 class ControllerSpec(AnyControllerSpec):
-    """An adaptive controller. Its images are the outputs of the spec's network."""
+    """A controller that keeps the outcomes of its actions. Its images, the situations that it tells
+    apart, are the outputs of the spec's network."""
 
     kind: ClassVar[Kind] = Kind(
         name="controller",
@@ -39,20 +40,43 @@ class ControllerSpec(AnyControllerSpec):
     )
 
     innate: dict[Name, Worth] = Field(default={}, max_length=MAX_PATTERNS)
+    """For an image, or a shell-style pattern: its innate worth. The last entry that matches
+    counts."""
     law: dict[Name, Name] = Field(default={}, max_length=MAX_PATTERNS)
+    """For an image or pattern: the action that a known law takes there. If several are recognised,
+    the first output wins."""
     ticks: Annotated[int, whole(1, MAX_TICKS)] | None = None
+    """Network ticks in a step. Delays and `train_at` count these. By default the network's depth; a
+    network with a loop needs the key."""
     images_at_once: Annotated[int, whole(1, 16), PowerOfTwo] = 4
+    """Slots for recognised images: a power of two. Further images, in output order, add only their
+    innate worth; the result is then `crowded`, and `control` warns."""
     memory: Annotated[int, whole(1, 1024), PowerOfTwo] = 32
+    """Outcomes kept for each image and action: a power of two. Use 1 for a deterministic plant, and
+    hundreds for a very noisy one."""
     reliable: Annotated[int, whole(1, 1024)] = 4
+    """How many outcomes make an action's statements reliable; at most `memory`."""
     hold: Annotated[int, whole(1, 65_535)] = 1
+    """The most steps for which an action is held. Raise it if one step seldom changes the images.
+    Above 1 it widens the outcomes in RAM."""
     horizon: Annotated[int, whole(1, 4096), PowerOfTwo] = 32
+    """How many steps ahead matter: a power of two."""
     look_ahead: Annotated[int, whole(0, MAX_IMAGES)] = 4
+    """Images appraised after each step. It sets most of the time of a step."""
     decision_time: tuple[Worth, ...] = Field(default=(), max_length=15)
+    """The quality needed to weigh a second image, a third and so on. The last entry serves for the
+    rest. By default all are weighed."""
     hope: Worth | None = None
+    """The promise of an action that is not yet reliable. Set it near the best worth that a state
+    can have: lower settles early, and higher explores for longer. By default `horizon`."""
     curiosity: Worth = Field(default=0.0, ge=0)
+    """A bonus that falls as about 1/√n with an action's number of outcomes."""
     explore: float = Field(default=0.0, ge=0, le=1, strict=True)
+    """The share of random decisions, in steps of 1/4,096."""
     reward_scale: float = Field(default=64.0, ge=1e-9, le=1e9, strict=True)
+    """The core senses the reward times this, rounded."""
     reward_bits: Annotated[int, whole(2, 20)] = 16
+    """The signed width of that. A reward beyond it is an error."""
 
     wiring_only: ClassVar[set[str]] = {
         *("law", "reliable", "look_ahead", "decision_time", "hope", "curiosity", "explore")

@@ -12,6 +12,7 @@ class EncoderSpec(StageSpec):
     """Turns integer samples into what the next stage takes."""
 
     type: str
+    """Which encoder this is."""
 
     @classmethod
     def variant(cls, table: dict[str, Any]) -> Any:

@@ -44,18 +44,29 @@ Word = Annotated[StrictStr, StringConstraints(pattern=r"^\w[\w/-]{0,39}$")]
 
 
 class PinTable(Section):
-    """A board in a TOML file. Its pins are 3.3 V."""
+    """A board of your own, in a TOML file for `bitstream --board`. Its pins are 3.3 V."""
 
     device: Word
+    """`ice40-up5k`, `ice40-hx8k`, `ecp5-12f`, `ecp5-25f`, `ecp5-45f`, `ecp5-85f` or
+    `gowin-gw1nr9`."""
     package: Word
+    """Such as `sg48`, `CABGA256` or `QN88P`."""
     speed: Annotated[int, whole(6, 8)] = 6
+    """An ECP5's speed grade."""
     clock: Ball
+    """The oscillator's pin, such as `"20"`."""
     clock_mhz: Megahertz
+    """The oscillator's frequency."""
     rx: Ball
+    """The pin on which the serial link receives."""
     tx: Ball
+    """The pin on which it sends."""
     baud: Annotated[int, whole(300, 12_000_000)] = SLOW_BAUD
+    """The link's rate."""
     loader: Word | None = None
+    """The board's name in openFPGALoader, for `--program`."""
     pins: dict[Annotated[str, AfterValidator(_alias)], Ball] = Field(default={})
+    """Names for `[board]` to use, as in `{ led0 = "!39" }`. A `!` means active low."""
 
     def platform(self, name: str) -> type:
         if (part := _PARTS.get(self.device.lower())) is None:

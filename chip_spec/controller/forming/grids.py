@@ -39,11 +39,17 @@ class Region(NamedTuple):
 
 
 class Grid(Section):
-    """Cuts some sensors' levels into equal `bands`, moved by `offsets` levels."""
+    """Cuts some sensors' levels into equal bands. Each of its cells, up to 2²⁴, may become an
+    image."""
 
     bands: dict[Name, Annotated[int, whole(2, 1 << 16), PowerOfTwo]] = Field(min_length=1)
+    """For each of its sensors, a power of two. They divide the sensor's levels, counted up to a
+    power of two."""
     offsets: dict[Name, Annotated[int, whole(-(1 << 15), 1 << 15)]] = Field(default={})
+    """For a sensor: levels that are added to it first, fewer than a band has. The outer bands take
+    what is left over."""
     places: Annotated[int, whole(1, MAX_PLACES), PowerOfTwo] | None = None
+    """Room for images, which the cells share: a power of two. By default one for each cell."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -19,7 +19,8 @@ DRAW_BITS = 8
 
 
 class FormingSpec(AnyControllerSpec):
-    """A controller whose images are those cells of its grids that have recurred."""
+    """A controller that forms its own images: those cells of its grids that have recurred. It
+    follows an encoder of `sensors`."""
 
     kind: ClassVar[Kind] = Kind(
         name="controller",
@@ -35,22 +36,42 @@ class FormingSpec(AnyControllerSpec):
     )
 
     type: Literal["forming"]
+    """Chooses this controller."""
     grids: tuple[Grid, ...] = Field(min_length=1, max_length=MAX_GRIDS)
+    """Together they may have 262,144 places, and 2²² promises: one for each place and action."""
     form_at: Annotated[int, whole(1, MAX_STRENGTH)] = 3
+    """How many occurrences make a cell an image."""
     hope: Worth = 0.0
+    """An action's total where nothing is known, in the environment's reward."""
     horizon: Annotated[int, whole(1, 4096), PowerOfTwo] = 128
+    """How many steps ahead matter: a power of two."""
     trace: Annotated[int, whole(1, 64), PowerOfTwo] = 4
+    """How many steps back a surprise reaches in a replay: a power of two."""
     inertia: Annotated[int, whole(1, 256), PowerOfTwo] = 2
+    """Divides each correction, so that it learns more slowly: a power of two. Raise it for a noisy
+    plant."""
     share: bool = Field(default=True, strict=True)
+    """What is learned of a state under one action counts by half for the others."""
     explore: float = Field(default=0.005, ge=0, le=1, strict=True)
+    """The share of random decisions at first, in steps of 1/4,096."""
     settle: Annotated[int, whole(1, 1 << 24), PowerOfTwo] = 8192
+    """Learning and exploring are halved after this many learned steps, again at twice as many, and
+    so on: a power of two."""
     halvings: Annotated[int, whole(0, 7)] = 4
+    """How many times they are halved. A plant that changes after that is followed more slowly."""
     experience: Annotated[int, whole(2, 1 << 16), PowerOfTwo] = 2048
+    """How many past steps are kept for replay: a power of two."""
     replays: Annotated[int, whole(1, 64)] = 4
+    """Walks backwards through the experience after each decision. With `replay_steps` it sets most
+    of the time of a step."""
     replay_steps: Annotated[int, whole(2, 64)] = 4
+    """The steps in each walk."""
     reward_scale: float = Field(default=1024.0, ge=1e-12, le=1e18, strict=True)
+    """The core senses the reward times this, rounded."""
     reward_bits: Annotated[int, whole(2, 24)] = 20
+    """The signed width of that. A reward beyond it counts as the limit, with one warning."""
     promise_bits: Annotated[int, whole(4, 24)] = 16
+    """The signed width of a promise, in sensed reward."""
 
     wiring_only: ClassVar[set[str]] = {
         *("form_at", "trace", "inertia", "share", "explore", "replays", "replay_steps")

@@ -42,6 +42,8 @@ class CrossingsSpec(Sound, pcm.PcmSpec):
 
     type: Literal["crossings"]
     sample_rate: Annotated[int, whole(1, 2_000_000)] | None = None
+    """Samples a second: a multiple of `tick_rate`. By default the least that is four times the top
+    of the band."""
 
     @model_validator(mode="after")
     def _rates_agree(self) -> Self:

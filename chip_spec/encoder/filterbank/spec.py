@@ -17,10 +17,12 @@ Real = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class Step(Section):
-    """Two levels, `apart` bands or frames from each other, that differ by more than `over`."""
+    """An entry of `slopes`, `peaks` or `changes`: levels that are compared."""
 
     apart: Annotated[int, whole(1, 16)]
+    """How many bands, or for `changes` frames, lie between them."""
     over: Annotated[int, whole(0, 127)]
+    """The difference that they must exceed, in steps of 0.75 dB."""
 
 
 Steps = Annotated[tuple[Step, ...], Field(max_length=8)]
@@ -48,13 +50,22 @@ class FilterbankSpec(pcm.PcmSpec):
 
     type: Literal["filterbank"]
     sample_rate: Annotated[int, whole(1000, 192_000)] = 8000
+    """Samples a second."""
     frame: Annotated[int, whole(2, 65_536)] = 128
+    """Samples in a tick."""
     bands: Annotated[int, whole(2, 64)] = 16
+    """The number of filters, which must be 10 Hz apart on average."""
     band_hz: tuple[Real, ...] = Field(default=(100.0, 3600.0), min_length=2, max_length=2)
+    """The lowest and the highest centre, from 0.001 to 0.45 of the sample rate."""
     floor: Real = Field(default=0.25, ge=0.125, le=pcm.FULL_SCALE / 8)
+    """The mean difference between successive samples that gives a band level 0. Raise it to ignore
+    a background."""
     slopes: Steps = (Step(apart=2, over=1), Step(apart=4, over=2))
+    """Compare each band with a lower one, for the pulses `up…` and `down…`."""
     peaks: Steps = (Step(apart=2, over=2), Step(apart=4, over=3))
+    """Compare each band with those on both sides, for the pulses `peak…` and `dip…`."""
     changes: Steps = (Step(apart=1, over=1), Step(apart=3, over=5))
+    """Compare each band with itself some frames ago, for the pulses `rise…` and `fall…`."""
 
     @model_validator(mode="after")
     def _bands_fit(self) -> Self:

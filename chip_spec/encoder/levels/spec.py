@@ -23,9 +23,14 @@ class Channel(Section):
     """One measurement. Its thresholds are in the data's own units."""
 
     column: Name
+    """Its name in the data."""
     range: tuple[Real, ...] | None = Field(default=None, min_length=2, max_length=2)
+    """The measurements that stand for the lowest and the highest sample. By default 0 and 2^`bits`
+    − 1."""
     levels: tuple[Real, ...] = Field(default=(), max_length=256)
+    """Rising thresholds on the value."""
     slopes: tuple[Annotated[tuple[Real, ...], Field(max_length=256)], ...] = ()
+    """For each of `lags`, rising thresholds on the change."""
 
     @field_validator("column", mode="before")
     @classmethod
@@ -63,14 +68,26 @@ class LevelsSpec(EncoderSpec):
 
     type: Literal["levels"]
     channels: tuple[Channel, ...] = Field(min_length=1, max_length=MAX_CHANNELS)
+    """The measurements. They may make 16,384 pulses in all."""
     columns: tuple[Name, ...] | None = Field(default=None, max_length=MAX_COLUMNS)
+    """All the columns that the data has, where the chip uses only some; a number n stands for 0 to
+    n − 1. By default those of the channels."""
     bits: Annotated[int, whole(2, 24)] = 10
+    """The width of a sample."""
     smoothing: Annotated[int, whole(0, 12)] = 0
+    """Takes a running mean over about 2^`smoothing` samples."""
     every: Annotated[int, whole(1, 65_536)] = 1
+    """Samples in a tick."""
     lags: tuple[Annotated[int, whole(1, MAX_LAG)], ...] = Field(default=(1,), max_length=8)
+    """Slopes are changes over these numbers of ticks."""
     parts: Annotated[int, whole(1, 256)] = 1
+    """Spans of time that a classifier tells apart. The last has all the rest of an example."""
     span: Annotated[int, whole(1, 65_536)] | None = None
+    """The ticks in each part. It is needed where there are several."""
     rest: Annotated[int, whole(0, MAX_REST)] = 0
+    """Quiet words with which the host closes an example. For a classifier it sends at least the
+    network's longest delay, so that no answer depends on the example before; whatever drives the
+    ports must do the same."""
 
     @field_validator("columns", mode="before")
     @classmethod

@@ -35,12 +35,23 @@ class PixelsSpec(EncoderSpec):
 
     type: Literal["pixels"]
     height: Annotated[int, whole(1, MAX_SIDE)]
+    """Rows of the picture."""
     width: Annotated[int, whole(2, MAX_SIDE)]
+    """Columns of the picture."""
     levels: tuple[Step, ...] = Field(default=(127,), max_length=MAX_LEVELS)
+    """Rising brightnesses, each of which gives a pulse where a pixel exceeds it. It may be empty if
+    there is an `edge` or a `tint`."""
     edge: Step | None = None
+    """Adds pulses where a pixel's brightness differs by more than this from that to its left, or
+    that above."""
     tint: Step | None = None
+    """Adds pulses where red or blue differs from green by more than this. With it a pixel is red,
+    green and blue."""
     window: tuple[_Window, _Window] = (1, 1)
+    """The rows and columns that a neuron sees. One number stands for both."""
     regions: tuple[_Regions, _Regions] = (2, 2)
+    """Into how many spans the window's places are cut, down and across, for a classifier to tell
+    apart. A window wider than 1 needs two regions or more."""
 
     @field_validator("levels")
     @classmethod

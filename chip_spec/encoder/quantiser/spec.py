@@ -18,20 +18,28 @@ _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class QuantiserSpec(EncoderSpec):
-    """Equal `bins` from `low` to `high`, and on each side `outer` more, each twice as wide as the
-    one before. The outermost have no end, so every number has a symbol."""
+    """Turns a number into a symbol for an automaton: that of its bin."""
 
     kind: ClassVar[Kind] = encoder_kind("quantiser", "Quantiser")
     wiring_only: ClassVar[set[str]] = {"column"}
 
     type: Literal["quantiser"]
     column: Name | None = None
+    """The column that `watch` reads."""
     low: _Number
+    """The bottom of the usual range, in the readings' own unit."""
     high: _Number
+    """The top of the usual range."""
     bins: Annotated[int, whole(1, 256)] = 13
+    """Equal bins in that range."""
     outer: Annotated[int, whole(1, 20)] = 9
+    """Bins on each side of it, each twice as wide as the one before. The last has no end, so every
+    number has a symbol."""
     scale: Annotated[_Number, Field(gt=0)] | None = None
+    """The chip's `sample` is the reading times this; 1 for an ADC's counts. By default the host
+    puts `low` at 0 and makes a bin 16 counts wide."""
     bits: Annotated[int, whole(2, 32)] | None = None
+    """The signed width of `sample`. It goes with `scale`."""
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:

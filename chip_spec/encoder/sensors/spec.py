@@ -20,14 +20,16 @@ Amount = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 
 
 class Sensor(Section):
-    """With `edges`, the samples divide `range` evenly, and a level lies between two edges.
-
-    Without, the measurement is a whole number: sample and level count from the start of `range`.
-    """
+    """One measurement, and how its samples become levels."""
 
     name: Name
+    """The measurement that it reads."""
     range: tuple[Amount, ...] = Field(min_length=2, max_length=2)
+    """The lowest and the highest value. For a converter, its full scale."""
     edges: tuple[Amount, ...] = Field(default=(), max_length=MAX_EDGES)
+    """Rising values in the plant's units: the samples then divide `range` evenly, and a level lies
+    between two edges. Without them the measurement is a whole number, and sample and level count
+    from the start of `range`."""
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
@@ -61,7 +63,9 @@ class SensorsSpec(EncoderSpec):
 
     type: Literal["sensors"]
     sample_bits: Annotated[int, whole(1, MAX_SAMPLE_BITS)] = 12
+    """The unsigned width of every sample."""
     sensors: tuple[Sensor, ...] = Field(min_length=1, max_length=MAX_SENSORS)
+    """The measurements."""
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
