@@ -26,6 +26,7 @@ forced = ContextVar("forced", default=False)
 """Set by `--force`, for all that one command writes."""
 
 _MARK = re.compile(rb"neurochip wrote this (\w+) for (\w*) \(([0-9a-f]{16})\)")
+_CALLED = {"spec": "a spec", "state": "a state file", "image": "a memory image"}
 _TAIL_BYTES = 256
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 
@@ -155,7 +156,7 @@ def _objection(path: Path, chip: str, kind: OutputKind) -> str | None:
     if kind == "copy":
         return "differs from what would be copied there"
     if not marks or marks[-1][1].decode() != kind:
-        what = {"spec": "a spec", "state": "a state file", "image": "an image"}.get(kind, "a file")
+        what = _CALLED.get(kind, "a file")
         return f"is not {what} that neurochip marked as its own"
     with reading(path):
         content = path.read_bytes()

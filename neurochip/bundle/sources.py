@@ -68,11 +68,11 @@ class Constraint:
     @classmethod
     def chosen(cls, asked_mhz: float | None, fmax_mhz: float | None) -> Self:
         if asked_mhz is not None:
-            return cls(asked_mhz, "as given with --clock")
+            return cls(asked_mhz, "as given with --clock-mhz")
         if fmax_mhz is not None:
             return cls(max(1, math.floor(_MARGIN * fmax_mhz)), "90% of the routed design's highest")
         return cls(
-            _UNROUTED_MHZ, "a placeholder, as the design was not routed; set it with --clock"
+            _UNROUTED_MHZ, "a placeholder, as the design was not routed; set it with --clock-mhz"
         )
 
 

@@ -1,47 +1,35 @@
 """The command line. Each module here holds commands, and imports heavy libraries inside them."""
 
+import gc
 import json
 import logging
 import os
-import pkgutil
 import signal
 import sys
 from contextlib import suppress
 from contextvars import copy_context
-from importlib import import_module
 from time import monotonic
 from typing import NoReturn
 
 import click
 
 from neurochip.chip_spec.errors import NeurochipError
+from neurochip.cli.jobs import ByJob
 
 _CLEARING_UP_SECONDS = 5.0
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=ByJob,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    epilog="Exit status: 0 done, 1 a check failed, 2 bad input or a missing tool.",
+)
 @click.version_option(package_name="neurochip")
 def cli() -> None:
     """Generate small FPGA cores that learn on the chip, check them, and see what they cost.
 
-    Exit status: 0 done, 1 a check failed, 2 bad input or a missing tool.
+    A chip is described by a spec, a TOML file. To begin with an example, run `neurochip new`.
     """
-
-
-def _commands() -> list[click.Command]:
-    """Those of every module here. Any module may add to another's group, which then holds it."""
-    modules = [
-        import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
-    ]
-    commands = [c for m in modules for c in vars(m).values() if isinstance(c, click.Command)]
-    held = [
-        c for group in commands if isinstance(group, click.Group) for c in group.commands.values()
-    ]
-    return [command for command in commands if command not in held]
-
-
-for _command in _commands():
-    cli.add_command(_command)
 
 
 def main() -> NoReturn:
@@ -61,6 +49,7 @@ def main() -> NoReturn:
         if interrupts.first is None:
             raise
         status = _fail(arguments, "interrupted", 130)  # Compiled code may pass it on as any error.
+    gc.freeze()  # Spares the search for garbage at exit, a tenth of a short command.
     sys.exit(status)
 
 

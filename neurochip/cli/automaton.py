@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from neurochip.kinds.automaton.detection import Calibration
 
 log = logging.getLogger(__name__)
-file_argument = click.argument("file", type=click.Path(path_type=Path))
+threshold_option = click.option(
+    "--threshold", type=float, help="The score that raises the alarm.  [default: the state's]"
+)
 
 
 def _chip_options(command: Callable[..., None]) -> Callable[..., None]:
-    """What `_open` takes, and `--save` and `--json`."""
+    """What `_open` takes, and `--save`."""
     shared = options.state_option, options.save_option, options.engine_option, options.port_option
-    for option in (options.json_option, *reversed(shared), options.spec_argument):
+    for option in (*reversed(shared), options.spec_argument):
         command = option(command)
     return command
 
@@ -33,7 +35,7 @@ def _chip_options(command: Callable[..., None]) -> Callable[..., None]:
 def log_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command `session`, `event` and `pattern`."""
     for option in (
-        click.option("--pattern", metavar="REGEX", help="Finds the session in a log's line."),
+        click.option("--pattern", metavar="REGEX", help="What names the session in a log's line."),
         click.option("--event", metavar="COLUMN", help="A CSV log's column of events."),
         click.option("--session", metavar="COLUMN", help="A CSV log's column of sessions."),
     ):
@@ -63,13 +65,6 @@ def _open(
     return chip
 
 
-def _need_memory(where: dict[str, Any]) -> None:
-    if not (where["state"] or where["port"]):
-        raise InputError(
-            "a blank memory knows nothing: give --state, with a file from learn --save"
-        )
-
-
 def _finish(
     as_json: bool, result: dict[str, Any], lines: list[str], calibration: "Calibration | None"
 ) -> None:
@@ -84,9 +79,10 @@ def _finish(
 @_chip_options
 @click.option("--cue", default="", help="The text, tokens or recording to go on from.")
 @click.option("--length", type=click.IntRange(0), default=200, help="How many symbols to replay.")
+@options.json_option("cue, text, and symbols as a list")
 def recall(cue: str, length: int, save: Path | None, as_json: bool, **where: Any) -> None:
-    """Replay what follows a cue."""
-    _need_memory(where)
+    """Replay what an automaton has learned to follow a cue."""
+    options.need_state(where["state"], where["port"])
     with _open(**where) as chip:
         given: Any = cue
         try:
@@ -104,13 +100,17 @@ def recall(cue: str, length: int, save: Path | None, as_json: bool, **where: Any
 
 @click.command()
 @_chip_options
-@file_argument
+@options.input_argument
 @log_options
-@click.option("--learn/--no-learn", "learning", default=True, help="Learn each symbol afterwards.")
-def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **where: Any) -> None:
-    """Predict each symbol, then learn it."""
+@options.learn_option
+@options.json_option("accuracy (from 0 to 1), correct, symbols and sequences")
+def predict(file: Path, learn: bool, save: Path | None, as_json: bool, **where: Any) -> None:
+    """Predict each symbol, then learn it.
+
+    Every symbol of INPUT counts towards the accuracy, the first included. End marks do not.
+    """
     with _open(**where) as chip:
-        result = chip.predict_all(file, learn=learning)
+        result = chip.predict_all(file, learn=learn)
         if save:
             chip.save(save)
     text = f"Predicted {result.correct:,} of {result.symbols:,} symbols: {result.accuracy:.2%}"
@@ -119,16 +119,21 @@ def predict(file: Path, learning: bool, save: Path | None, as_json: bool, **wher
 
 @click.command()
 @_chip_options
-@file_argument
+@options.input_argument
 @log_options
-@click.option("--threshold", type=float, help="The score that alarms.  [default: the state's]")
+@threshold_option
 @click.option(
-    "--normal", type=FILE, help="Set the threshold from these normal sequences, not learned ones."
+    "--normal", type=FILE, help="Set the threshold from normal sequences that were not learned."
 )
 @click.option(
     "--false-alarms",
     type=click.FloatRange(0, 1, max_open=True),
     help="The share of --normal that may be flagged.  [default: the spec's, or 0]",
+)
+@options.json_option(
+    "threshold, anomalous (a count) and sequences. Each of those has line, anomalous, score and "
+    "surprise; for its first alarm position, found, expected and unseen; for a log session and "
+    "event_line; and for a recording heard, tick and seconds"
 )
 def detect(
     file: Path,
@@ -139,10 +144,14 @@ def detect(
     as_json: bool,
     **where: Any,
 ) -> None:
-    """Flag unfamiliar sequences, and say where each went wrong."""
+    """Flag unfamiliar sequences, and say where each went wrong.
+
+    It learns nothing, gives every line of INPUT that is not blank a verdict, and exits with 0
+    whatever it finds. Lines and positions count from 1.
+    """
     from neurochip.kinds.automaton.wording import count, describe_calibration, describe_verdict
 
-    _need_memory(where)
+    options.need_state(where["state"], where["port"])
     if normal and threshold is not None:
         raise InputError("give --threshold or --normal, not both")
     if false_alarms is not None and not normal:

@@ -25,6 +25,7 @@ _PROGRAMMED = {
 @click.option(
     "--board",
     "board_name",
+    metavar="BOARD",
     required=True,
     help=f"One of {', '.join(BOARDS)}; or a pin table FILE.toml; or an Amaranth platform as "
     "FILE.py:CLASS or MODULE:CLASS.",
@@ -33,14 +34,24 @@ _PROGRAMMED = {
 @click.option(
     "--clock-mhz",
     type=click.FloatRange(1, 400),
-    help="Made by the PLL.  [default: that of [board], or the slowest that serves]",
+    help="The core's clock.  [default: that of [board], or the slowest that serves]",
 )
-@click.option("--baud", type=int, help="The link's rate.  [default: the board's]")
 @click.option(
-    "--program", is_flag=True, help="Then load it: to an iCEBreaker's flash, or others' SRAM."
+    "--baud",
+    type=int,
+    help="The serial link's rate, within 2% of the clock over a whole number from 4 up.  "
+    "[default: the board's]",
 )
-@options.state_option
-@options.json_option
+@click.option(
+    "--program",
+    is_flag=True,
+    help="Then load it with openFPGALoader: to an iCEBreaker's flash, or other boards' SRAM.",
+)
+@options.built_in_state_option
+@options.json_option(
+    "bitstream (a path), board, clock_mhz, pll, fmax_mhz, baud, rate_hz, used, available, tools "
+    "and programmed"
+)
 def bitstream(
     spec_path: Path,
     board_name: str,
@@ -51,7 +62,11 @@ def bitstream(
     state: Path | None,
     as_json: bool,
 ) -> None:
-    """Build the core for a board: behind a serial link, and on the pins of [board]."""
+    """Build a bitstream for a board.
+
+    The core is put behind a serial link, and on the pins that the spec's [board] names. This needs
+    the extra `boards`.
+    """
     spec = load_spec(spec_path)
     from neurochip.boards import bitstream as flow
     from neurochip.boards.platforms import find_board
@@ -78,12 +93,20 @@ def bitstream(
 
 @click.command("virtual-board")
 @options.spec_argument
-@click.option("--link", type=FILE, help="Also make this symbolic link to the port, for its life.")
-@click.option("--sound", "sounds", type=FILE, multiple=True, help="Play this to the microphone.")
+@click.option("--link", type=FILE, help="Keep a symbolic link to the port here meanwhile.")
+@click.option(
+    "--sound",
+    "sounds",
+    type=FILE,
+    multiple=True,
+    help="Play this to the microphone; may be repeated.",
+)
 @click.option("--seconds", type=click.FloatRange(0, 3600), help="Run for this long in silence.")
 @click.option("--press", multiple=True, metavar="PIN", help="Hold this input pin active meanwhile.")
 @options.state_option
-@options.json_option
+@options.json_option(
+    "port; or, if it runs alone, changes, each with seconds, output, pin and active"
+)
 def virtual_board(
     spec_path: Path,
     link: Path | None,
@@ -132,15 +155,15 @@ def virtual_board(
 
 @click.command()
 @options.spec_argument
-@click.option("--port", required=True, help="The board's serial port, as DEVICE or DEVICE@BAUD.")
+@click.option("--port", metavar="PORT[@BAUD]", required=True, help="The board's serial port.")
 @options.state_option
 @click.option("--blank", is_flag=True, help="Erase what was learned, and reset.")
 @options.save_option
-@options.json_option
+@options.json_option("port, holds_spec and saved")
 def board(
     spec_path: Path, port: str, state: Path | None, blank: bool, save: Path | None, as_json: bool
 ) -> None:
-    """Check that a board runs this spec; load, erase or fetch its state."""
+    """Check a board, and load, erase or save its state."""
     spec = load_spec(spec_path)
     if sum(map(bool, (state, blank, save))) > 1:
         raise InputError("give only one of --state, --blank and --save")
@@ -157,27 +180,28 @@ def board(
     held = "a blank state" if blank else f"the state of {state}" if state else "its state"
     text = f"The board at {port} runs {spec.name}, and holds {held}"
     if not holds:
-        text = f"The board at {port} can run {spec.name}, but holds no whole state of it"
+        text = f"The board at {port} can run {spec.name}, but holds no complete state for it"
     result = {"port": port, "holds_spec": holds, "saved": save}
     finish(as_json, result, text + (f"\nWrote {save}" if save else ""))
 
 
 @click.command()
 @options.spec_argument
-@click.argument("dump_path", metavar="IMAGE", type=FILE)
+@click.argument("dump_path", metavar="MEMORY_IMAGE", type=FILE)
 @options.state_option
 @options.save_option
-@options.json_option
+@options.json_option("image and state, the two paths")
 def image(
     spec_path: Path, dump_path: Path, state: Path | None, save: Path | None, as_json: bool
 ) -> None:
-    """Convert between a state file and the words of the register STATE_DATA.
+    """Convert a state file to or from a memory image for firmware.
 
-    Writes IMAGE from --state, or from a blank state. With --save, reads IMAGE instead.
+    MEMORY_IMAGE holds the 32-bit words that firmware moves through the register STATE_DATA. It is
+    written from --state, or from a blank state. With --save it is read instead.
     """
     spec = load_spec(spec_path)
     if state and save:
-        raise InputError("give --state to write an image, or --save to read one, not both")
+        raise InputError("give --state to write a memory image, or --save to read one, not both")
     from neurochip.golden_model.state_file import save_state
     from neurochip.host.dump import read_dump, write_dump
 

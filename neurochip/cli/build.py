@@ -18,15 +18,21 @@ if TYPE_CHECKING:
 @options.spec_argument
 @hardware.input_argument
 @options.output_option
-@options.device_option
+@options.device_option()
 @hardware.method_option
 @hardware.simulator_option
 @hardware.ticks_option
 @click.option(
-    "--clock", type=float, metavar="MHZ", help="The constraint, which a routed design must meet."
+    "--clock-mhz",
+    type=float,
+    help="The clock in the timing constraints, which a routed design must meet.  "
+    "[default: 90% of the routed clock, or 25 if not routed]",
 )
-@options.state_option
-@options.json_option
+@options.built_in_state_option
+@options.json_option(
+    "passed, cosim and estimate (as those commands give them), clock, bench_ticks, "
+    "bench_passed, bench_not_verified and files"
+)
 def build(
     spec_path: Path,
     input_path: Path | None,
@@ -35,19 +41,21 @@ def build(
     method: str,
     sim: str | None,
     ticks: int | None,
-    clock: float | None,
+    clock_mhz: float | None,
     state: Path | None,
     as_json: bool,
 ) -> None:
-    """Write the Verilog, co-simulate it, estimate it, and bundle it with a datasheet.
+    """Write checked Verilog, with its cost and a datasheet.
 
-    The co-simulation plays INPUT, as `cosim` does.
+    This does `verilog`, `cosim` on INPUT and `estimate`, and bundles the results with a test bench
+    and scripts for other tools. Only under Icarus is that bench also run. If a check fails, the
+    bundle is still written, its datasheet says what failed, and the exit status is 1.
     """
     spec = load_spec(spec_path)
     from neurochip.bundle.build import build
 
     choices: dict[str, Any] = {"device": device, "method": method, "simulator": sim, "ticks": ticks}
-    done = build(spec, output, data=input_path, state=state, clock_mhz=clock, **choices)
+    done = build(spec, output, data=input_path, state=state, clock_mhz=clock_mhz, **choices)
     result = {"passed": done.passed, **asdict(done)}
     finish(as_json, result, _describe(done, output), passed=done.passed)
 

@@ -6,17 +6,15 @@ import click
 
 import neurochip
 from neurochip.chip_spec import outputs
-from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
-from neurochip.cli.design import design, design_options
-from neurochip.cli.options import FILE, finish, load_spec
-
-_data_argument = click.argument("data", type=click.Path(path_type=Path))
+from neurochip.cli.design import design_options
+from neurochip.cli.options import finish, load_spec
 
 
-@design.command()
-@_data_argument
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
 @design_options
+@options.json_option("spec, device, encoder, neurons, classes and examples")
 def classifier(
     data: Path, output: Path, name: str | None, device: str, seed: int, as_json: bool
 ) -> None:
@@ -27,10 +25,10 @@ def classifier(
     """
     name = name or "classifier"
     outputs.check([output], name, kind="spec", inputs=[data])
-    from neurochip.kinds.classifier.design import design as design_for
+    from neurochip.kinds.classifier.design import design
 
     examples = neurochip.Examples.read(data)
-    found = design_for(examples, device, seed, name)
+    found = design(examples, device, seed, name)
     outputs.write(output, found.text, name, kind="spec")
     encoder, network, _ = (stage.table for stage in found.spec.stages)
     neurons, classes = len(network.neurons), examples.classes
@@ -44,15 +42,17 @@ def classifier(
 
 @click.command()
 @options.spec_argument
-@_data_argument
+@options.input_argument
 @options.state_option
-@options.writes("--report", type=FILE, help="Write an HTML report, with the mistakes, here.")
+@options.report_option("the confusions and the mistakes")
 @options.engine_option
 @options.port_option
-@options.json_option
+@options.json_option(
+    "accuracy (null without labels), report, and examples, each with name, label and predicted"
+)
 def classify(
     spec_path: Path,
-    data: Path,
+    file: Path,
     state: Path | None,
     report: Path | None,
     engine: str,
@@ -61,17 +61,14 @@ def classify(
 ) -> None:
     """Name each example, and count how many are right.
 
-    DATA is labelled examples, as for `design classifier`; or one file or a folder of files, with
-    no labels.
+    INPUT is labelled examples, as DATA in `design classifier`; or one file or a folder of files,
+    with no labels.
     """
     spec = load_spec(spec_path, "classifier")
-    if not (state or port):
-        raise InputError("the chip starts blank; give the --state that `neurochip learn` saved")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: the report's name must end in .html")
+    options.need_state(state, port)
     outputs.check([report], spec.name)
 
-    examples = neurochip.Examples.read(data)
+    examples = neurochip.Examples.read(file)
     with neurochip.open(spec, engine, state=state, port=port) as chip:
         verdicts = chip.classify(examples, progress=True)
     if report:

@@ -10,8 +10,8 @@ import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
-from neurochip.cli.design import design, design_options
-from neurochip.cli.options import FILE, finish, load_spec
+from neurochip.cli.design import design_options
+from neurochip.cli.options import finish, load_spec
 
 if TYPE_CHECKING:
     from neurochip.kinds.controller.knowledge import Statement
@@ -20,16 +20,23 @@ if TYPE_CHECKING:
 _MEAN_OVER = 20
 
 
-@design.command()
+@click.command()
 @click.argument("task")
 @design_options
-@click.option("--levels", type=click.IntRange(2, 16), default=3, help="For each continuous action.")
+@click.option(
+    "--levels",
+    type=click.IntRange(2, 16),
+    default=3,
+    help="How many values a continuous action takes, evenly from bound to bound.",
+)
+@options.json_option("spec, device and the sizes that it chose")
 def controller(
     task: str, output: Path, name: str | None, device: str, seed: int, levels: int, as_json: bool
 ) -> None:
     """Write a spec for a plant, after probing it with random actions.
 
     TASK is a Gymnasium id, your own FILE.py:CLASS, pilot, or a .toml file with an [environment].
+    The probe takes 3,000 steps, so use a simulation, or a plant that can stand that.
     """
     name = name or "controller"
     outputs.check([output], name, kind="spec", inputs=[Path(task.rpartition(":")[0] or task)])
@@ -48,24 +55,37 @@ def controller(
 @click.command()
 @options.spec_argument
 @click.option(
-    "--steps", type=click.IntRange(1, options.MAX_TICKS), default=20_000, help="Of the environment."
+    "--steps",
+    type=click.IntRange(1, options.MAX_TICKS),
+    default=20_000,
+    help="How many steps of the environment to run.",
 )
-@click.option("--seed", type=click.IntRange(0), help="For the environment.  [default: the spec's]")
+@click.option(
+    "--seed", type=click.IntRange(0), help="Seeds the environment.  [default: the spec's]"
+)
 @click.option("--environment", "own", metavar="FILE.py:CLASS", help="Run your own environment.")
-@click.option("--learn/--no-learn", default=True, help="Or act on what is known, unchanged.")
+@options.learn_option
 @click.option(
     "--why",
     type=click.IntRange(0),
     metavar="STEP",
     help="Explain the first decision from this step on.  [default: one of the last]",
 )
-@click.option("--statements", type=click.IntRange(0), default=5, help="How many to print.")
-@options.writes("--report", type=FILE, help="Write an HTML report to this file.")
+@click.option(
+    "--statements",
+    type=click.IntRange(0),
+    default=5,
+    help="How many of the surest things that it knows to print.",
+)
+@options.report_option("the learning curve, the control law and what it knows")
 @options.engine_option
 @options.port_option
 @options.state_option
 @options.save_option
-@options.json_option
+@options.json_option(
+    "episodes (each with end_step and return), steps, open_return (of the unfinished episode), "
+    "crowded_steps, formed (each with step and images), statements, why, report and state"
+)
 def control(
     spec_path: Path,
     steps: int,
@@ -81,12 +101,13 @@ def control(
     save: Path | None,
     as_json: bool,
 ) -> None:
-    """Run the controller in its environment, learning as it acts."""
+    """Run a controller in its environment, learning as it acts.
+
+    Each run starts a new episode.
+    """
     spec = load_spec(spec_path, "controller")
     if why is not None and why >= steps:
         raise InputError(f"--why {why} must be less than --steps {steps}")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--report {report}: the name must end in .html")
     outputs.check([report], spec.name)
     from tqdm import tqdm
 

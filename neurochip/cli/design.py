@@ -1,4 +1,4 @@
-"""`design`: a spec made from data. Each kind's module adds its own subcommand."""
+"""`design`: a spec made from data. Each subcommand is in the module of its name."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,25 +6,26 @@ from typing import Any
 import click
 
 from neurochip.cli import options
+from neurochip.cli.jobs import Commands
 
 
-@click.group()
+@click.group(commands=Commands({kind: kind for kind in ("classifier", "monitor", "controller")}))
 def design() -> None:
-    """Write a spec for your data or task, which fits the device and starts blank."""
+    """Write a spec for your own data or task.
+
+    The spec is short, commented and fits the device. It holds nothing learned.
+    """
 
 
 def design_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives the command `output`, `name`, `device`, `seed` and `as_json`."""
+    """Gives the command `output`, `name`, `device` and `seed`."""
     for option in (
-        options.json_option,
         click.option(
-            "--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="For the wiring."
+            "--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Seeds the wiring."
         ),
-        options.device_option,
+        options.device_option(),
         click.option("--name", help="The chip's name.  [default: the subcommand's]"),
-        options.writes(
-            "-o", "--output", type=options.FILE, required=True, help="The spec to write."
-        ),
+        options.spec_output_option,
     ):
         command = option(command)
     return command

@@ -35,21 +35,30 @@ from neurochip.cli.options import FILE, FOLDER, finish, load_spec
 @click.option("--seeds", type=int, help="Controller: runs to average.  [default: 3]")
 @click.option("--environment", metavar="FILE.py:CLASS", help="Controller: your own environment.")
 @click.option("--passes", type=int, help="Classifier: the most passes.  [default: as for learn]")
-@options.device_option
+@options.device_option()
 @click.option(
     "--method",
     type=click.Choice(["quick", "synth", "route"]),
     help="How to find costs; only route gives a clock.  [default: route, where the device allows]",
 )
-@click.option("--min-quality", type=float, help="Best is then the smallest that reaches this.")
+@click.option(
+    "--min-quality", type=float, help="Take the smallest point that reaches this as the best."
+)
 @options.writes(
-    "-o", "--output", type=FOLDER, default="explore", help="Folder to write and resume."
+    "-o",
+    "--output",
+    type=FOLDER,
+    default="explore",
+    help="The folder to write into, and to resume from.",
 )
 @click.option("--jobs", type=int, help="Local workers.  [default: one for each core]")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
-@options.json_option
+@options.json_option(
+    "measure, device, method, resumed, files, points, front and best. A point has settings, "
+    "error, quality, details, pareto, and the figures of `estimate`"
+)
 def explore(spec_path: Path, axes: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Sweep parameters for quality against area and clock.
+    """Sweep a spec's keys for quality against area and clock.
 
     Prints the Pareto front, and writes it as JSON, CSV and a plot, with the best spec that fits
     the device. After an interruption, the same command goes on where it stopped.

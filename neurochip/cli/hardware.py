@@ -19,7 +19,8 @@ input_argument = click.argument(
 simulator_option = click.option(
     "--sim",
     type=click.Choice(["icarus", "verilator", "cxxrtl"]),
-    help="Simulator.  [default: icarus if it can run, else cxxrtl]",
+    help="The simulator. Icarus also catches X; Verilator must be 5.036 or later; CXXRTL needs a "
+    "C++ compiler, and suits long runs.  [default: icarus if it can run, else cxxrtl]",
 )
 ticks_option = click.option(
     "--ticks", type=click.IntRange(1, options.MAX_TICKS), help="How many input words to simulate."
@@ -35,10 +36,14 @@ method_option = click.option(
 @click.command()
 @options.spec_argument
 @options.output_option
-@options.state_option
-@options.json_option
+@options.built_in_state_option
+@options.json_option("verilog, the file's path")
 def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) -> None:
-    """Write the core as NAME.v."""
+    """Write the core as Verilog-2005.
+
+    The file is NAME.v, after the spec's name. It is the same, byte for byte, on every run with the
+    same tool versions.
+    """
     spec = load_spec(spec_path)
     path = neurochip.write_verilog(spec, output, state=read_state(state, spec))
     finish(as_json, {"verilog": path}, f"Wrote {path}")
@@ -49,23 +54,26 @@ def verilog(spec_path: Path, output: Path, state: Path | None, as_json: bool) ->
 @input_argument
 @simulator_option
 @ticks_option
+@click.option("--seed", type=click.IntRange(0), help="Seeds the stimulus.  [default: the spec's]")
 @click.option(
-    "--seed", type=click.IntRange(0), help="For stimulus and gaps.  [default: the spec's]"
+    "--verilog",
+    "verilog_path",
+    type=FILE,
+    help="Check this file in place of a fresh export. Give the --state that it was made with.",
 )
-@click.option("--verilog", "verilog_path", type=FILE, help="Check this file, not a fresh export.")
 @click.option("--gate-level", is_flag=True, help="Simulate the synthesised netlist.")
-@click.option(
-    "--device",
-    type=click.Choice(list(DEVICES), case_sensitive=False),
-    default="ice40-up5k",
-    help="Whose netlist --gate-level simulates: an iCE40 or an ECP5.",
-)
+@options.device_option("The FPGA for --gate-level: an iCE40 or an ECP5.", "ice40-up5k")
 @click.option("--cold-start", is_flag=True, help="Start from random flip-flops and RAM.")
 @options.writes(
-    "--waveform", type=FILE, help="Where a mismatch goes.  [default: NAME.mismatch.vcd]"
+    "--waveform",
+    type=FILE,
+    help="Write the signals around a mismatch here.  [default: NAME.mismatch.vcd]",
 )
-@options.state_option
-@options.json_option
+@options.built_in_state_option
+@options.json_option(
+    "passed, ticks, clocks, mismatches, first_mismatch, waveform, latency_cycles, coverage, "
+    "outputs_changed, not_verified, simulator and seed"
+)
 def cosim(
     spec_path: Path,
     input_path: Path | None,
@@ -82,7 +90,12 @@ def cosim(
 ) -> None:
     """Compare the Verilog with the golden model.
 
-    INPUT is a file, or a classifier's examples. Without it, the stimulus is made for the spec.
+    Both get the same words, with idle gaps between them. Every clock's outputs are compared, and so
+    are the latency and the whole state. INPUT is a file, or a classifier's examples. Without it the
+    stimulus is made for the spec, and includes resets and a `forget`.
+
+    The exit status is 1 after a mismatch, and also if no output ever changed, which is
+    inconclusive.
     """
     spec = load_spec(spec_path)
     outputs.check([waveform], spec.name, inputs=[spec_path, input_path, verilog_path, state])
@@ -116,20 +129,28 @@ def cosim(
 
 @click.command()
 @options.spec_argument
-@options.device_option
+@options.device_option()
 @click.option(
     "--method",
     type=click.Choice(["quick", "synth", "route"]),
     default="synth",
-    help="Count from the spec at once, or after synthesis, or also route to find the clock.",
+    help="Estimate from the spec at once, count after synthesis, or also route to find the clock.",
 )
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=1, help="For the placer.")
-@options.state_option
-@options.json_option
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=1, help="Seeds the placer.")
+@options.built_in_state_option
+@options.json_option(
+    "luts, flip_flops, ram_blocks, dsp_blocks, lut_rams, carry_cells, logic_cells, available, "
+    "fits, fmax_mhz (if routed), clocks_per_tick, latency_cycles, blocks, critical_path, "
+    "device, method and tools; folded and smaller have a network's figures in its other "
+    "architecture, where that helps"
+)
 def estimate(
     spec_path: Path, device: str, method: str, seed: int, state: Path | None, as_json: bool
 ) -> None:
-    """Say what the core costs on an FPGA."""
+    """Say what the core costs on an FPGA, and whether it fits.
+
+    The exit status is 1 if it does not. Routing needs the extra `route`.
+    """
     spec = load_spec(spec_path)
     result = neurochip.estimate(spec, device, method, state=read_state(state, spec), seed=seed)
     finish(as_json, asdict(result), describe_estimate(result), passed=result.fits)

@@ -14,17 +14,20 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @options.spec_argument
-@click.argument("file", type=click.Path(path_type=Path))
+@options.input_argument
 @options.state_option
 @options.save_option
 @options.engine_option
 @options.port_option
-@options.json_option
+@options.json_option(
+    "passes and state. An automaton adds symbols, sequences, replay, fullness, calibration and "
+    "threshold; a classifier adds new_classes and, for each pass, right_before"
+)
 @log_options
 @click.option(
     "--passes",
     type=click.IntRange(1),
-    help="Learn FILE up to this often.  [default: 1, or a classifier's own]",
+    help="Go through INPUT up to this many times.  [default: 1, or a classifier's own]",
 )
 def learn(
     spec_path: Path,
@@ -37,14 +40,18 @@ def learn(
     passes: int | None,
     **reading: str | None,
 ) -> None:
-    """Learn a text, a log, a recording, a stream or labelled examples."""
+    """Learn a text, a log, a recording or labelled examples.
+
+    For an automaton or a monitor, INPUT is text, a sequence of tokens a line, a CSV or raw log, a
+    recording or a stream of numbers. For a classifier it is as DATA in `design classifier`.
+    """
     with neurochip.open(options.load_spec(spec_path), engine, state=state, port=port) as chip:
         apply_log_options(chip, reading)
         taught = chip.teach(file, passes)
         if save:
             chip.save(save)
     if not (save or port):
-        log.warning("Nothing is kept: give --save STATE.")
+        log.warning("What it learned was not kept. To keep it, add --save FILE.")
     result = taught.result | {"state": save}
     if taught.failure:
         result["error"] = taught.failure

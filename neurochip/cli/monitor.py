@@ -12,8 +12,8 @@ import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
 from neurochip.cli import options
-from neurochip.cli.automaton import log_options
-from neurochip.cli.design import design, design_options
+from neurochip.cli.automaton import log_options, threshold_option
+from neurochip.cli.design import design_options
 from neurochip.cli.options import FILE, finish, load_spec
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _PIECE_LENGTH = 1 << 20
 
 
-@design.command()
+@click.command()
 @click.argument("data", type=FILE)
 @design_options
 @click.option("--column", metavar="NAME", help="The column of a CSV file that holds numbers.")
@@ -44,8 +44,9 @@ _PIECE_LENGTH = 1 << 20
     "[default: 0.0025 of sequences; a stream gets the usual threshold]",
 )
 @log_options
+@options.json_option("spec, device and alarm, the table that it chose")
 def monitor(data: Path, output: Path, name: str | None, as_json: bool, **settings: Any) -> None:
-    """Write a spec for normal sequences of events, or for a stream of numbers.
+    """Write a spec that flags what differs from normal data.
 
     DATA holds a sequence of tokens a line, a CSV log or raw lines; or, with --column, readings.
     """
@@ -55,7 +56,7 @@ def monitor(data: Path, output: Path, name: str | None, as_json: bool, **setting
 
     found = design_monitor(data, name=name, **settings)
     outputs.write(output, found.text, name, kind="spec")
-    step = f"watch {output} STREAM" if found.spec.encoder else f"learn {output} {data} --save STATE"
+    step = f"watch {output} INPUT" if found.spec.encoder else f"learn {output} {data} --save STATE"
     text = f"Wrote {output} for the {settings['device']}: {found.summary}."
     result = {"spec": output, "device": settings["device"], "alarm": found.tables["alarm"]}
     finish(as_json, result, f"{text}\nIt is blank; next: neurochip {step}")
@@ -63,21 +64,23 @@ def monitor(data: Path, output: Path, name: str | None, as_json: bool, **setting
 
 @click.command()
 @options.spec_argument
-@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument(
+    "file", metavar="INPUT", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+)
 @click.option("--column", metavar="NAME", help="The column of readings.  [default: the spec's]")
-@click.option("--learn/--no-learn", "learning", default=True, help="Learn each row afterwards.")
-@click.option("--threshold", type=float, help="The score that alarms.  [default: the state's]")
-@options.writes("--report", type=FILE, help="Write an HTML report, with a plot, here.")
+@options.learn_option
+@threshold_option
+@options.report_option("a plot and the first 500 alarms")
 @options.state_option
 @options.save_option
 @options.engine_option
 @options.port_option
-@options.json_option
+@options.json_option("alarms (a count) and rows, each with score and alarm, once the input ends")
 def watch(
     spec_path: Path,
     file: Path,
     column: str | None,
-    learning: bool,
+    learn: bool,
     threshold: float | None,
     report: Path | None,
     save: Path | None,
@@ -86,12 +89,14 @@ def watch(
 ) -> None:
     """Score each row of a stream of numbers, then learn it.
 
-    FILE is CSV or .npy, or a pipe, whose rows are answered as they come; - is standard input.
+    INPUT is CSV or .npy, or a pipe, whose rows are answered as they come; - is standard input. It
+    prints CSV: row,time,value,score,alarm. A pipe's state and report are kept after Ctrl-C or a bad
+    row too.
     """
     spec = load_spec(spec_path, "alarm")
     outputs.check([report], spec.name, inputs=[spec_path, file, where["state"]])
-    if not (learning or where["state"] or where["port"]):
-        raise InputError("a blank memory knows nothing: --no-learn needs --state")
+    if not learn:
+        options.need_state(where["state"], where["port"])
     from neurochip.formats.readings import is_live
 
     with neurochip.open(spec, **where) as chip:
@@ -106,7 +111,7 @@ def watch(
                 facts = file.name, chip.column or "reading", chip.threshold
                 outline.page(spec.name, *facts).save(report)
 
-        blocks = _followed(chip, file, learning, outline)
+        blocks = _followed(chip, file, learn, outline)
         try:
             options.show(_as_json(blocks) if as_json else _as_csv(blocks))
         except (KeyboardInterrupt, InputError):
@@ -123,9 +128,9 @@ def _outline() -> "Outline":
 
 
 def _followed(
-    chip: "AlarmChip", file: Path, learning: bool, outline: "Outline | None"
+    chip: "AlarmChip", file: Path, learn: bool, outline: "Outline | None"
 ) -> Iterator["Rows"]:
-    for rows in chip.follow(file, learn=learning):
+    for rows in chip.follow(file, learn=learn):
         if outline:
             outline.add(rows)
         yield rows

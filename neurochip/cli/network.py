@@ -14,26 +14,31 @@ from neurochip.cli.options import FILE, FOLDER, finish, load_spec
 if TYPE_CHECKING:
     from neurochip.kinds.network.chip import NetworkChip
 
-_input_argument = click.argument("input_path", metavar="INPUT", type=FILE)
 _ticks_option = click.option(
     "--ticks",
     type=click.IntRange(0, options.MAX_TICKS),
-    help="Run exactly this long.  [default: until the last pulse has left every window]",
+    help="Run exactly this many ticks, cutting INPUT or adding silence.  "
+    "[default: until the last pulse has left every window]",
 )
-_learn_option = click.option("--learn/--no-learn", default=True, help="Let counts change.")
 
 
 @click.command()
 @options.spec_argument
-@_input_argument
+@click.argument("input_path", metavar="INPUT", type=FILE)
 @_ticks_option
-@_learn_option
-@click.option("--summary", is_flag=True, help="Print a row for each output, not for each spike.")
+@options.learn_option
+@click.option(
+    "--summary",
+    is_flag=True,
+    help="Print a row for each output: neuron,spikes,first_tick,last_tick.",
+)
 @options.state_option
 @options.save_option
 @options.engine_option
 @options.port_option
-@options.json_option
+@options.json_option(
+    "spikes (each with tick and neuron), ticks and totals; or, with --summary, ticks and neurons"
+)
 def run(
     spec_path: Path,
     input_path: Path,
@@ -51,6 +56,9 @@ def run(
     INPUT is a CSV file of events (tick,input), of a raster (a column for each input) or of
     measurements; a .npy raster; a .wav sound; or a .txt text. With an [encoder], it is what that
     reads.
+
+    It prints tick,neuron, sorted by tick and then by output. A pattern that ends at tick t is
+    answered at t + 1. Ticks start from 0 in every run.
     """
     spec = load_spec(spec_path, "network")
     from neurochip.kinds.network.listing import Listing
@@ -71,24 +79,29 @@ def _leak_period(_context: click.Context, _option: click.Parameter, text: str) -
     return text if text == "auto" else int(text)
 
 
-_spec_output_option = options.writes(
-    "-o", "--output", type=FILE, required=True, help="The spec to write."
-)
-
-
 @click.command()
-@click.argument("films", metavar="FILM...", type=FILE, nargs=-1, required=True)
-@_spec_output_option
-@click.option("--budget", default=256, help="The most neurons to make.")
-@click.option("--inputs", "inputs_path", type=FILE, help="Take inputs and encoders from this spec.")
+@click.argument("films", metavar="DATA...", type=FILE, nargs=-1, required=True)
+@options.spec_output_option
+@click.option(
+    "--budget", default=256, help="The most neurons. The patterns that explain most come first."
+)
+@click.option(
+    "--inputs", "inputs_path", type=FILE, help="Read DATA as this spec does. It needs no neurons."
+)
 @click.option("--name", default="constructed", help="The chip's name.")
 @click.option("--span", type=int, help="The longest pattern in ticks.  [default: 32; sound: 20 ms]")
 @click.option("--max-synapses", default=8, help="The most pulses in a pattern.")
-@click.option("--max-stretch", default=5, help="The widest window; 5 allows jitter of 2 ticks.")
-@click.option("--train-at", default=8, help="How many occurrences form an image.")
-@click.option("--leak-period", default="0", callback=_leak_period, help="Ticks, or auto; 0 is off.")
+@click.option("--max-stretch", default=5, help="The widest window. Jitter of j ticks needs 2j + 1.")
+@click.option("--train-at", default=8, help="How often a pattern must occur to be learned.")
+@click.option(
+    "--leak-period",
+    default="0",
+    metavar="TICKS|auto",
+    callback=_leak_period,
+    help="The period of forgetting. 0 is never; auto is four times the rarest pattern's interval.",
+)
 @options.save_option
-@options.json_option
+@options.json_option("spec, state and neurons")
 def construct(
     films: tuple[Path, ...],
     output: Path,
@@ -97,7 +110,10 @@ def construct(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Write a network with a neuron for each pattern that recurs in the films."""
+    """Write a network for the patterns that recur in your data.
+
+    Each file of DATA is as INPUT in `run`. A pattern that stands out from chance gets a neuron.
+    """
     outputs.check_distinct([output, save])
     outputs.check([output], settings["name"], kind="spec")
     outputs.check([save], settings["name"], kind="state")
@@ -111,11 +127,11 @@ def construct(
 
 @click.command()
 @options.spec_argument
-@click.argument("films", metavar="[FILM]...", type=FILE, nargs=-1)
-@_spec_output_option
+@click.argument("films", metavar="[INPUT]...", type=FILE, nargs=-1)
+@options.spec_output_option
 @options.state_option
 @options.save_option
-@options.json_option
+@options.json_option("spec, state and neurons")
 def prune(
     spec_path: Path,
     films: tuple[Path, ...],
@@ -124,10 +140,13 @@ def prune(
     save: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a network without the neurons that --state and the films leave untrained."""
+    """Write a network without its untrained neurons.
+
+    It starts from --state, and first trains on each INPUT.
+    """
     spec = load_spec(spec_path, "network")
     if not (films or state):
-        raise InputError("nothing has trained yet; give a FILM, or --state")
+        raise InputError("nothing has trained yet; give an INPUT to train on, or --state")
     outputs.check([output], spec.name, kind="spec")
 
     chip = neurochip.open(spec, state=state)
@@ -148,39 +167,42 @@ def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, s
 @click.command()
 @options.spec_argument
 @click.argument("input_path", metavar="[INPUT]", type=FILE, required=False)
-@options.writes("-o", "--output", type=FILE, help="Write an HTML report to this file.")
+@options.report_option("the table and every figure")
 @options.writes("--figures", "folder", type=FOLDER, help="Write each figure here as a PNG.")
-@click.option("--neuron", "neurons", multiple=True, help="Show this neuron; may be repeated.")
+@click.option(
+    "--neuron", "neurons", multiple=True, help="Show this neuron, with its timing; may be repeated."
+)
 @click.option(
     "--noise",
     type=click.FloatRange(0, 1),
-    help="Predict false images at this chance of a pulse per input and tick.",
+    help="Predict when noise alone trains a neuron, at this chance of a pulse per input and tick.",
 )
 @_ticks_option
-@_learn_option
+@options.learn_option
 @options.state_option
-@options.json_option
+@options.json_option(
+    "ticks, trained, spikes, files and neurons, each with name, trained_at, count, spikes and "
+    "pattern"
+)
 def analyse(
     spec_path: Path,
     input_path: Path | None,
-    output: Path | None,
+    report: Path | None,
     folder: Path | None,
     neurons: tuple[str, ...],
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Say which neurons train on INPUT, when, and what each stands for."""
+    """Say which neurons train, when, and what each stands for."""
     spec = load_spec(spec_path, "network")
-    if output and output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{output}: the report's name must end in .html")
     names = ["patterns", "graph"]
     if input_path:
         names += ["training", "counts", "raster", "timing-1"]
     figures = [folder / f"{name}.png" for name in names] if folder else []
-    outputs.check([output, *figures], spec.name)
+    outputs.check([report, *figures], spec.name)
 
     analysis = neurochip.analyse(spec, input_path, **settings)
-    files: dict[Path, str | bytes] = {output: analysis.report(neurons)} if output else {}
+    files: dict[Path, str | bytes] = {report: analysis.report(neurons)} if report else {}
     if folder:
         for name, figure in analysis.figures(neurons).items():
             files[folder / f"{name}.png"] = figure.drawn("png")

@@ -34,7 +34,7 @@ def force_option(command: Command) -> Command:
         is_flag=True,
         expose_value=False,
         callback=lambda _context, _option, force: outputs.forced.set(force),
-        help="Overwrite even what is edited, or is not this chip's.",
+        help="Overwrite even what you have edited, or what belongs to another chip.",
     )(command)
 
 
@@ -43,24 +43,53 @@ def writes(*names: str, **settings: Any) -> Callable[[Command], Command]:
     return lambda command: click.option(*names, **settings)(force_option(command))
 
 
+def json_option(fields: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--json", "as_json", is_flag=True, help=f"Print one JSON object, with {fields}."
+    )
+
+
+def device_option(
+    text: str = "The FPGA to fit.", default: str | None = DEFAULT_DEVICE
+) -> Callable[[Command], Command]:
+    choices = click.Choice(list(DEVICES), case_sensitive=False)
+    return click.option("--device", type=choices, default=default, help=text)
+
+
+def report_option(contents: str) -> Callable[[Command], Command]:
+    text = f"Write an HTML page with {contents}."
+    return writes("--report", type=FILE, metavar="FILE.html", callback=_html, help=text)
+
+
+def _html(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report {path}: the name must end in .html")
+    return path
+
+
 spec_argument = click.argument("spec_path", metavar="SPEC", type=FILE)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-state_option = click.option("--state", type=FILE, help="Start from this learned state.")
-save_option = writes("--save", type=FILE, help="Keep the state in this file.")
-output_option = writes("-o", "--output", type=FOLDER, default="build", help="Folder to write into.")
-device_option = click.option(
-    "--device",
-    type=click.Choice(list(DEVICES), case_sensitive=False),
-    default=DEFAULT_DEVICE,
-    help="Target FPGA.",
+input_argument = click.argument("file", metavar="INPUT", type=click.Path(path_type=Path))
+state_option = click.option("--state", type=FILE, help="Start from a state that --save wrote.")
+built_in_state_option = click.option(
+    "--state", type=FILE, help="Build in what this state has learned, as power-up contents."
 )
+save_option = writes("--save", type=FILE, help="Save the chip's state to this file.")
+learn_option = click.option(
+    "--learn/--no-learn", default=True, help="Go on learning, or change nothing that was learned."
+)
+output_option = writes(
+    "-o", "--output", type=FOLDER, default="build", help="The folder to write into."
+)
+spec_output_option = writes("-o", "--output", type=FILE, required=True, help="The spec to write.")
 engine_option = click.option(
     "--engine",
     type=click.Choice(["model", "cxxrtl"]),
     default="model",
-    help="The golden model, or the Verilog compiled with CXXRTL.",
+    help="Run the golden model, or the Verilog compiled with CXXRTL.",
 )
-port_option = writes("--port", help="Run on the board at this serial port instead.")
+port_option = writes(
+    "--port", metavar="PORT[@BAUD]", help="Run on the board at this serial port instead."
+)
 
 
 def load_spec(path: Path, *kinds: str) -> "Spec":
@@ -70,7 +99,10 @@ def load_spec(path: Path, *kinds: str) -> "Spec":
     spec = load(path)
     if kinds and spec.kind.name not in kinds:
         wanted = " or ".join(f"[{kind}]" for kind in kinds)
-        raise InputError(f"{path}: this command needs {wanted}, but the spec is [{spec.kind.name}]")
+        raise InputError(
+            f"{path}: this command needs a spec that ends in {wanted}, "
+            f"but this one ends in [{spec.kind.name}]"
+        )
     given = _given()
     if given.get("save"):
         from neurochip.golden_model.state_file import check_save
@@ -78,6 +110,14 @@ def load_spec(path: Path, *kinds: str) -> "Spec":
         outputs.check_distinct(given.get(name) for name in ("save", "output", "report"))
         check_save(given["save"], spec, origin=given.get("state"))
     return spec
+
+
+def need_state(state: Path | None, port: str | None) -> None:
+    """Refuse to ask a blank chip what it knows."""
+    if not (state or port):
+        raise InputError(
+            "a blank chip knows nothing; give --state with the file that `learn --save` wrote"
+        )
 
 
 def _given() -> dict[str, Any]:

@@ -17,17 +17,24 @@ if TYPE_CHECKING:
 @click.option(
     "--depth",
     type=click.IntRange(1, 10_000),
-    help="Most clocks to unroll.  [default: 64, or twice the latency]",
+    help="The most clocks to unroll.  [default: 64, or twice the latency if that is more]",
 )
 @click.option(
-    "--timeout", type=click.FloatRange(1, 10**6), default=120, help="Seconds for each search."
+    "--timeout",
+    type=click.FloatRange(1, 10**6),
+    default=120,
+    help="Seconds for each proof or search.",
 )
 @options.output_option
-@options.json_option
+@options.json_option(
+    "the lists proved, inconclusive and failed. An entry has property, method (induction, "
+    "bounded or counterexample), depth, cover, cover_depth, waveform and doubt"
+)
 def prove(spec_path: Path, depth: int | None, timeout: float, output: Path, as_json: bool) -> None:
-    """Prove the core's safety properties and its latency with Yosys.
+    """Prove the core's safety properties and its latency.
 
-    A counterexample is written as a waveform. An inconclusive claim fails the check too.
+    A counterexample is written as a waveform, and the exit status is 1. So it is if a proof is
+    inconclusive.
     """
     spec = options.load_spec(spec_path)
     from neurochip.flow.proof import prove

@@ -22,16 +22,15 @@ _TABLE_LOADS = (0.01, 0.02, 0.05, 0.1, 0.2)
 
 @click.command()
 @options.spec_argument
-@click.option("--load", type=int, help="So many random symbols are to be stored.")
+@click.option("--load", type=int, help="How many random symbols to store, up to 10 million.")
 @click.option("--data", type=FILE, help="Find a spec that replays this file.")
-@click.option(
-    "--device",
-    type=click.Choice(list(DEVICES), case_sensitive=False),
-    help=f"Find a spec for this FPGA.  [default with --data: {DEFAULT_DEVICE}]",
-)
+@options.device_option(f"The FPGA to fit.  [default with --data: {DEFAULT_DEVICE}]", None)
 @options.writes("-o", "--output", type=FILE, help="Write the spec that was found to this file.")
-@options.state_option
-@options.json_option
+@click.option("--state", type=FILE, help="Say how full this state is.")
+@options.json_option(
+    "load, error and method, or a list loads of those; for --state, overall, taps and "
+    "fullest_symbol; for a spec that was found, spec, passes, cue and the figures of `estimate`"
+)
 def size(
     spec_path: Path,
     load: int | None,
@@ -41,13 +40,17 @@ def size(
     state: Path | None,
     as_json: bool,
 ) -> None:
-    """Say what an automaton can hold, or find one that holds enough.
+    """Say what an automaton holds, or find one that holds enough.
 
     \b
     --load N              the recall error after N random symbols
     --state FILE          how full a learned memory is
     --load N --device D   a spec with SPEC's alphabet that holds N random symbols
     --data FILE           a spec with SPEC's alphabet that replays FILE
+
+    A spec that it finds is the fastest that fits the device's RAM and 80% of its logic, and is
+    synthesised to make sure; otherwise the exit status is 1. One for --load replays after one pass
+    with a chance of 99%. Real data fills a memory sooner than random symbols, so prefer --data.
     """
     spec = load_spec(spec_path, "automaton")
     if sum(given is not None for given in (load, data, state)) > 1:

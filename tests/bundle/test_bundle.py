@@ -153,7 +153,7 @@ def test_a_hand_written_file_in_the_folder_is_kept_unless_forced(cli):
     assert refused.status == 2 and "tiny.v" in refused.err and "--force" in refused.err
     assert [path.read_text() for path in Path("build").iterdir()] == ["module tiny; endmodule"]
     assert cli("build", "chip.toml", *QUICK, "--force").status == 0
-    assert cli("build", "chip.toml", *QUICK, "--clock", 30).status == 0
+    assert cli("build", "chip.toml", *QUICK, "--clock-mhz", 30).status == 0
 
 
 @pytest.fixture
@@ -196,7 +196,7 @@ def test_the_constraint_follows_the_routed_clock(cli):
     found = cli(*routed, "--json").json
     period = float(re.search(r"-period (\S+)", Path("build/tiny.sdc").read_text())[1])
     assert 0.85 < 1000 / period / found["estimate"]["fmax_mhz"] <= 0.9
-    missed = cli(*routed, "--clock", 900)
+    missed = cli(*routed, "--clock-mhz", 900)
     assert missed.status == 1 and "MISSES the clock of 900 MHz" in missed.out
     assert re.search(r"Critical path.*\n +\S+ +\d\.\d\d ns", missed.out)
     assert "<h3>Critical path" in Path("build/tiny.html").read_text(encoding="utf-8")
@@ -214,7 +214,7 @@ def test_a_killed_bench_is_an_error_and_is_not_cached(cli, tmp_path, monkeypatch
     )
     (tmp_path / "bin/vvp").chmod(0o755)
     unseen_clock = 1 + time.time() % 1000
-    arguments = "build", spec_file("parallel"), *QUICK, "--clock", unseen_clock, "--json"
+    arguments = "build", spec_file("parallel"), *QUICK, "--clock-mhz", unseen_clock, "--json"
     with monkeypatch.context() as patch:
         patch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
         killed = cli(*arguments)
@@ -244,7 +244,7 @@ def test_without_icarus_the_build_uses_cxxrtl(cli, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--state", "none.npz"], "none.npz: cannot read"), (["--clock", "nan"], "the clock must be")],
+    [(["--state", "none.npz"], "none.npz: cannot read"), (["--clock-mhz", "nan"], "the clock must be")],
 )
 def test_bad_options_write_nothing(cli, options, message):
     outcome = cli("build", spec_file("parallel"), *options)
