@@ -4,6 +4,19 @@ A file is overwritten only if neurochip wrote it for the same chip and nobody ha
 or by force. To tell, each file ends in a mark that holds the chip's name and a digest of the rest.
 The marks of formats that have no room for one are kept in a ledger in the same folder. So the
 knowledge moves with the files, and needs no cache.
+
+- In Verilog, scripts, headers, specs, HTML, SVG and VCD, the mark is a comment on the last line. It
+  survives Git's change of line ends.
+- In a PNG file it is a text chunk.
+- In a state file it is the ZIP comment. A state that has none is this chip's if it opens with the
+  spec, and `--state FILE --save FILE` carries a state on even if the chip has been renamed.
+- For bitstreams, memory images, JSON, CSV and PDF, it is a line in the ledger,
+  `.neurochip-written`.
+- The copies that `new` makes have none, as they are the user's.
+
+An empty file may be overwritten, and one that would not change is left alone. A refusal comes
+before any file of a set is written. No output may be an input or another output. A file is replaced
+in one step, so a failure leaves the old one whole.
 """
 
 import os

@@ -1,4 +1,36 @@
-"""The register map. The logic, the C header, the host driver and the docs all come from here."""
+"""The register map. The logic, the C header, the host driver and the docs all come from here.
+
+The registers are 32 bits wide. AXI4-Lite (`s_axil_*`) has 6 address bits, and Wishbone takes
+classic cycles with bits 5 to 2 of the offset. These accesses are refused, with SLVERR or `wb_err`,
+and change nothing:
+
+- a write narrower than 32 bits, or an access of the wrong kind;
+- a `STATE_INDEX` of `STATE_WORDS` or more, and `STATE_DATA` once the index has run past the end;
+- `WORD` without `room`, and `RESULT` without `result`.
+
+A Wishbone master with no error input needs `wb_ack | wb_err` as its acknowledge, and can see the
+event `refused` instead.
+
+Each write below 0x30, and each read of `STATE_DATA`, stops the input and waits until the core is
+idle, so it falls between two words. It does not wait for results to be fetched. After `RESET` or
+`FORGET` a core may clear its RAM for as long as its datasheet says; poll `STATUS` to keep the bus
+free meanwhile. Without power-up values, `TAG` holds anything until it is written.
+
+The two hashes leave out `[bus]` and `[environment]`. `SHAPE_HASH` also leaves out the names of
+classes, and is the same for all folded networks that have as many inputs and fit in the same
+`capacity`.
+
+**Pushing and popping.** A word of any width is written to `WORD` 32 bits at a time, and a result is
+read from `RESULT` in the same way. `RESET` makes both start from the low bits again. At least three
+words can be pushed before a result has to be popped. A pushed word may still be waiting when a
+later write such as `FORGET` takes effect, so pop its result first. On AXI, a result leaves the way
+that its word came: the stream and the registers take turns, each once the other's results have
+left.
+
+**The interrupt.** `irq` is a level, active high and on the bus's clock, while `EVENTS` and
+`IRQ_ENABLE` share a bit. From bit 4 up, `EVENTS` has a bit for each 1-bit field of the result, such
+as `alarm` or `done`. Streamed results set those too. The header and the datasheet list them.
+"""
 
 import hashlib
 import re

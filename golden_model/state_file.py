@@ -1,4 +1,17 @@
-"""The state file: a NumPy `.npz` archive of integer arrays and a JSON header."""
+"""The state file: a NumPy `.npz` archive of integer arrays and a JSON header.
+
+It is a ZIP file that `numpy.load` can read, and holds no pickle.
+
+- `neurochip.json` has the `format` and, under `spec`, the keys of each stage that its state depends
+  on, without those at their defaults. For a raw log it also has the `templates`.
+- `STAGE/NAME.npy` is one part of a stage's state, such as `network/counts.npy`. In Python that is
+  `chip.engine.state()["network"]["counts"]`.
+- `rehearsal/NAME.npy` has the examples that the host keeps for a classifier.
+
+Files are written in format 2. One of format 1, whose members are named `NAME.npy`, opens whole. A
+controller's added arrays then start blank, so each outcome counts as one step until it is replaced.
+A succession's counts and pulses in flight are carried into its present wiring.
+"""
 
 import io
 import json

@@ -1,4 +1,13 @@
-"""Folders of build products, named by a hash of all that went into them."""
+"""Folders of build products, named by a hash of all that went into them.
+
+Verilog, compiled simulations, netlists and routed results are kept in the user's cache folder, or
+in `NEUROCHIP_CACHE`. With no writable home folder, the cache is `neurochip-cache-UID` among the
+temporary files. Several runs can share it, and entries go after 30 days without use. Nothing is
+kept of a tool that was killed.
+
+Numba keeps the compiled models beside the package, in the user's cache folder or in
+`NUMBA_CACHE_DIR`. If it can write to none of them, each run compiles them again.
+"""
 
 import atexit
 import hashlib

@@ -1,4 +1,9 @@
-"""The example `melody` on random tunes: notes heard, false alarms, wrong notes caught, recall."""
+"""The example `melody` on random tunes: notes heard, false alarms, wrong notes caught, recall.
+
+For each way of playing there are 20 tunes of 24 notes, with gaps of 40 ms unless stated. Each is
+played again at 0.7 or 1.6 times the tempo, right and with one note a semitone off, and is recalled
+from its first two notes.
+"""
 
 import tempfile
 from collections.abc import Iterator

@@ -1,4 +1,11 @@
-"""The baselines: tuned on compiled copies of the tasks, then measured on Gymnasium itself."""
+"""The baselines: tuned on compiled copies of the tasks, then measured on Gymnasium itself.
+
+They work in floating point, on the controller's images and with the same holding of actions, and
+need only reach the level, not keep it. Each is tuned for each task over the learning rate and its
+decay, the discount, the initial optimism, and exploration and its decay; Dyna-Q also over 5 to 50
+planning updates a step. The search takes 600 random settings (100 for Dyna-Q), tries the best 15 on
+more seeds, and then tries every change of one setting.
+"""
 
 import enum
 import math

@@ -1,4 +1,9 @@
-"""How fast the examples learn, beside Q-learning and Dyna-Q on the same images."""
+"""How fast the examples learn, beside Q-learning and Dyna-Q on the same images.
+
+For each of seeds 0 to 9, it counts the environment's steps until the mean return first reaches the
+level, and then takes the mean return over the next three times as many. The examples hold no policy
+and nothing of the plants' dynamics.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

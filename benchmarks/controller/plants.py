@@ -1,4 +1,10 @@
-"""The controller on random Rabin–Scott automata, and Pilot before and after its fault."""
+"""The controller on random Rabin–Scott automata, and Pilot before and after its fault.
+
+Each figure covers the 20,000 steps that follow the moment named. The automata have 20 states, 4
+inputs, 3 transitions for each state and input, and qualities drawn from 0 to 1. Value iteration
+gives the random policy's and the optimum's mean quality exactly. Pilot's figures include a new
+start within 15 degrees every 5,000 steps.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

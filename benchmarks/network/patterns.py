@@ -1,4 +1,9 @@
-"""The constructor and forgetting, on ten patterns hidden in noise."""
+"""The constructor and forgetting, on ten patterns hidden in noise.
+
+The patterns have 4 pulses within 16 ticks, and each starts at random once in 200 ticks. The
+constructor has a budget of 256 neurons, and is scored on a fresh film. A spike is right within 3
+ticks of the end of its own neuron's pattern.
+"""
 
 import time
 from collections.abc import Iterator

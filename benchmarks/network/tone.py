@@ -1,4 +1,8 @@
-"""The `tone` example on WAV files that sox makes, in the model and in compiled Verilog."""
+"""The `tone` example on WAV files that sox makes, in the model and in compiled Verilog.
+
+Each is half a second of one of the 24 notes from middle C, at 44.1 or 48 kHz and with white noise,
+and plays to a blank chip. A file is named rightly when its note's neuron has the most spikes.
+"""
 
 import subprocess
 import tempfile

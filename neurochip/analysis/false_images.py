@@ -3,6 +3,12 @@
 A neuron's count is a Markov chain: it rises at the rate at which noise hits the neuron, and falls
 at each leak. Squaring the chain's matrix gives the chance that it is still untrained at ever
 later ticks, and the area under that curve is the expected time.
+
+The estimate takes windows, and neurons, as independent, which is wrong where two windows overlap on
+one source. Until the first image forms only innate neurons spike, so a neuron that needs a learning
+neuron below it counts as safe. With `"mask"`, hits come in bursts, and the estimate allows longer
+bursts than can occur, so with a leak it errs on the early side. There is no estimate for a
+`train_at` over 256 or a time past 10²³ ticks.
 """
 
 import math

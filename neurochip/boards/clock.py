@@ -1,4 +1,12 @@
-"""Chooses a board's clock, and the dividers that follow from it."""
+"""Chooses a board's clock, and the dividers that follow from it.
+
+A PLL makes the clock that is asked for, within 1%; otherwise the error names the nearest. The
+design is held in reset until the PLL has been locked for 1,024 clocks.
+
+If none is asked for, the clock is the oscillator's: 12 MHz on the iCEBreaker, 25 on the ULX3S and
+27 on the Tang Nano 9K. Where that is too slow for the rate of a `[board]` table, or misses it by
+over 1%, it is the slowest PLL clock above it that serves.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

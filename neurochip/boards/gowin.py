@@ -2,6 +2,9 @@
 
 nextpnr 0.11 has no delays for LUT1 to LUT3, for port B of a true dual-port RAM block, or for the
 data input of a LUT RAM. It leaves out any path through them, in placing as in its report.
+
+So the flow makes every LUT a `LUT4`, uses semi-dual-port blocks, and times the paths into LUT RAM
+itself, from nextpnr's delays. A Gowin flow without those steps reports too high a clock.
 """
 
 import json

@@ -1,4 +1,13 @@
-"""Each family's PLL: the clocks that it can make, and its primitive."""
+"""Each family's PLL: the clocks that it can make, and its primitive.
+
+| Family | Primitive | Phase detector | VCO | Tested against |
+|---|---|---|---|---|
+| iCE40 | `SB_PLL40_PAD` or `_CORE` | 10 to 133 MHz | 533 to 1,066 MHz | `icepll` |
+| ECP5 | `EHXPLLL` | 10 to 400 MHz | 400 to 800 MHz | The limits in LiteX |
+| Gowin | `rPLL` | 3 to 400 MHz | 400 to 1,200 MHz | Apicula's `gowin_pll` |
+
+An iCE40's PLL gives 16 MHz or more.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

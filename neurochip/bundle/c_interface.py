@@ -1,4 +1,33 @@
-"""A chip's words and names as C declares them. The bundle's header is made from this."""
+"""A chip's words and names as C declares them. The bundle's header is made from this.
+
+`NAME.h` is for C99 and C++11, and needs no library. Each call's name starts with `NAME_`.
+
+- `pack` and `unpack` convert between the structs and 32-bit integers, as for DMA.
+- `FIELD_name` gives the name of an input, output, symbol, class or action in UTF-8, or NULL out of
+  range.
+
+With a `[bus]` there are also these:
+
+- `teach` and `classify`, if a word has `label`, send one example, closed as Python closes it.
+- `act`, if a word has `reward`, is one step of a controller.
+- `learn` and `run`, otherwise, send one sequence with or without learning.
+- `recall`, if a word is a `symbol` with `replay`, gives the symbols that follow a cue.
+- `process` sends one `NAME_word` and gets its `NAME_result`. `push` and `pop` are its two halves,
+  and return at once if there is no room or no result.
+- `interrupt_on` sets `IRQ_ENABLE`, and `take_events` reads and clears `EVENTS`.
+- `probe` checks `ID` and `SHAPE_HASH`. `reset` and `forget` write those registers.
+- `save_state` and `load_state` move a memory image of `NAME_STATE_WORDS_VALUE` words. For one of
+  unknown length, call `check_image` first.
+
+Data is what the word's field holds: indices of symbols, or integer samples at the encoder's rate
+and scale. A folded network's packet is gathered into `spikes`. A call returns `NAME_OK`, or else
+`OUT_OF_RANGE`, `BUSY`, `EMPTY` or `OTHER_CHIP`, which are negative, and then it has changed
+nothing.
+
+Each name is also a macro, such as `SPEECH_LABEL_LEFT` or `PILOT_ACTION_OFF`. It is in capitals
+unless only case tells two names apart. Other characters go by their Unicode names, so `C#` is
+`C_NUMBER_SIGN`, and names that would still clash end in their index.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,12 @@
-"""Pulses that come as lists of events: Tonic's arrays, and SciPy's sparse matrices."""
+"""Pulses that come as lists of events: Tonic's arrays, and SciPy's sparse matrices.
+
+An event array is a record array with the fields `t` and `x`, and perhaps `y` and `p`, in memory or
+in a `.npy` file. An event is a pulse at tick `t // tick_length` on the input
+`(p * height + y) * width + x`, which is the order of Tonic's frames. The key `sensor_size` gives
+the sizes. Events in one tick count once.
+
+A sparse matrix of (ticks, inputs) is taken as its array would be, and is never made dense.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,7 @@
-"""Data frames, dictionaries and record arrays, as the columns that their CSV file would have."""
+"""Frames: data frames, dictionaries of columns, lists of dictionaries and record arrays.
+
+A frame is read by name, as its CSV file would be. A named or dated pandas index is a column.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,12 @@
-"""Text to pulses: a character a tick, on the input that has it for a name."""
+"""Text to pulses: a character a tick, on the input that has it for a name.
+
+Either case matches, unless both cases are inputs. Any other letter or digit is a silent tick. A run
+of other characters, such as spaces, punctuation and line ends, is one tick. If an input is named
+`space`, it pulses in that tick, and also before and after the whole text.
+
+A text is refused if none of its letters and digits is an input, or if most of them are in a script
+that no input belongs to.
+"""
 
 import unicodedata
 from collections import Counter

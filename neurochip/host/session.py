@@ -1,4 +1,21 @@
-"""Requests and replies over a line that may lose, damage or repeat bytes."""
+"""Requests and replies over a line that may lose, damage or repeat bytes.
+
+The line has 8 data bits, no parity and one stop bit. The host sends a request and waits for its
+reply. A request streams input words, or reads or writes one of the bus's registers. A last one,
+sent on closing, gives the core back to the board's pins.
+
+- If a request is damaged, the board runs nothing and stays silent, and the host sends it again
+  after about 0.1 s. Damage passes a CRC-32 about once in 4 billion frames.
+- If a reply is damaged, the host asks again. The board knows the sequence number, and repeats its
+  stored reply without running the request twice.
+- A board that is reset or loses power ignores the old session. After 10 s, plus an allowance for
+  the core's work, the host stops with an error.
+- A port that disappears, or that another program has open through this driver, is an error at once.
+- After an interrupted call, the chip refuses further calls. The next host starts clean, from the
+  words that the board had run.
+- After an interrupted load of the state, the next host starts from a blank state unless it is given
+  one.
+"""
 
 import errno
 import os

@@ -1,4 +1,13 @@
-"""Shares a core between a board's own pins and a host."""
+"""Shares a core between a board's own pins and a host.
+
+While a host has the core, the pins give no words and the outputs keep what they showed. So a saved
+state is of one moment, and neither side sees the other's results. At each change of hands, words in
+flight finish first, and a classifier is reset, which drops half an example.
+
+If a host is killed, the pins wait until the next host closes or the board restarts. If a load is
+cut off, or a folded core is given another network, they wait until a state of their own spec is
+loaded.
+"""
 
 from typing import Any
 

@@ -1,4 +1,13 @@
-"""Finds where a spoken word starts and ends."""
+"""Finds where a spoken word starts and ends.
+
+The gate stands only before a classifier; other chips hear every sample. The sound is *loud* while
+its mean size over 16 ms, less the rumble below about 300 Hz, is above `level` plus twice that of
+the noise. A new steady noise, such as a fan, is one false word and is then ignored.
+
+A word runs from `margin_ms` before the first loud moment to `margin_ms` after the last, and the
+answer comes about `hang_ms` after it. Samples wait in a RAM until it is known which they are. That
+RAM holds `hang_ms` and two frames of samples, rounded up to a power of two.
+"""
 
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring

@@ -1,4 +1,16 @@
-"""From the pins of an I2S or a PDM microphone to 16-bit samples."""
+"""From the pins of an I2S or a PDM microphone to 16-bit samples.
+
+The board makes the microphone's clock, and the chip's encoder gets samples at its own rate. A
+high-pass filter near 10 Hz removes the offset, and the first 256 ms are thrown away.
+
+I2S has 64 clocks a sample. Data is read just before the clock rises, from one clock after `select`
+changes.
+
+PDM is clocked at about 2 MHz. A third-order CIC filter decimates, and the taps -1/4, 3/2, -1/4
+follow. By calculation they are flat within 1 dB up to 3/8 of the sample rate, and 3.5 dB down at
+0.45. Sound just above half the sample rate aliases. The gain is within 3 dB of unity, depending on
+the clock.
+"""
 
 import math
 

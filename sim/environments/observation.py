@@ -1,4 +1,25 @@
-"""From an observation of any shape to a row of numbers. Whatever has names is matched by them."""
+"""From an observation of any shape to a row of numbers. Whatever has names is matched by them.
+
+- A number, list, tuple or array is read in order.
+- A dictionary, named tuple, record, series or frame of one row that has every measurement among its
+  keys is read by name, at any depth. Other keys are ignored.
+- A dictionary with other keys, from an environment with a `Dict` space, is read in the order of the
+  space, which Gymnasium sorts by key unless it is built from a list of pairs. `chip.step` takes the
+  space as `space=`.
+- A named tuple with other keys, or a dictionary of one key, is read in order.
+- Anything else is refused, with a list of its keys and of the measurements.
+
+Where order decides, a key that names one measurement but stands in another's place is refused. So
+are a wrong count of numbers, NaN and infinity.
+
+Each of a network's `levels` reads the measurement that its `column` names. Any other input is on
+while the measurement of its own name is at least 0.5. Without the key `measurements`, the
+observation holds the levels' columns in order of first mention, and then those inputs. A forming
+controller's sensors read the measurements of their own names, which by default come in their order.
+
+A reward is a number, or an array of one element. One beyond `reward_bits` is refused, except that a
+forming controller counts it as the limit and warns once.
+"""
 
 import math
 from collections import Counter

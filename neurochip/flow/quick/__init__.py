@@ -1,4 +1,14 @@
-"""Resources from counts that follow the RTL's structure. Imports neither Amaranth nor numba."""
+"""Resources from counts that follow the RTL's structure. Imports neither Amaranth nor numba.
+
+Widths, timing and stores come from the chip's plan, as they do for the RTL. Each kind's `tally.py`
+counts its logic as the RTL builds it. Like synthesis, it counts shared logic once and drops what no
+output reads. Each memory goes to flip-flops, LUT RAM or block RAM by the prices in Yosys's own
+libraries, so RAM blocks have no fitted term. Each other count is scaled by a coefficient, fitted by
+ridge regression towards 1 on synthesised designs.
+
+It cannot see what only logic optimisation finds. A neuron that can never fire, because it needs
+both a window and its inverse, is counted in full though synthesis removes it.
+"""
 
 import json
 from collections.abc import Mapping

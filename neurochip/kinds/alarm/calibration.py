@@ -1,4 +1,13 @@
-"""A threshold that unseen normal data should reach no more often than asked."""
+"""A threshold that unseen normal data should reach no more often than asked.
+
+With an `[alarm]`, `learn` scores sequences that it holds out, in 10 folds.
+
+- The threshold is one standard error on the safe side of the rate.
+- It is raised, at most to twice as much, if holding out neighbours together shows drift.
+- Where the sequences are too few to show the rate, down to a single long one, they are cut into
+  pieces and an exponential tail is fitted to those. That is an estimate, not a bound.
+- Under 100 sequences that are added to a memory in use leave its threshold as it is.
+"""
 
 import math
 from dataclasses import replace

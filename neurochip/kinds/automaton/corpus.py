@@ -1,4 +1,34 @@
-"""Text and token files as sequences of symbols, read in bounded memory; and logs as sessions."""
+r"""Text and token files as sequences of symbols, read in bounded memory; and logs as sessions.
+
+| Alphabet | Symbols | A sequence is |
+|---|---|---|
+| A list or a number | Tokens between white space | A line |
+| A string without `\n` | Characters | A line |
+| A string with `\n` | Characters, line ends included | The whole file |
+
+Files are UTF-8, and a byte-order mark, CRLF and decomposed accents make no difference. Neither a
+file nor a line has a size limit. A byte that is not UTF-8 is refused with its line, and so is a
+compressed or binary file. A pipe will do for a file, and is copied to the temporary folder where it
+must be read twice.
+
+Lines count from 1. An empty line is no sequence, but keeps its number. With `boundaries`, each
+sequence is followed by the end mark, shown as `<end>`.
+
+A symbol outside the alphabet stops a command with its line, and nothing is saved. Only `detect`
+goes on, and counts it as an anomaly. A monitor whose alphabet has `<other>` reads such a token as
+that, which is then one surprising event like any other.
+
+`normalize` keeps a character that is in the alphabet, or else tries its lower case, and then that
+without accents. Each run of spaces and other characters becomes one space, or nothing at either end
+of a sequence. The whole file is then one sequence, unless there are `boundaries` and no `\n` in the
+alphabet. Where lines have `boundaries`, a run with a letter or digit in it leaves its space at an
+end too, so `disk ok 500` differs from `disk ok`, and `disk ok.` does not. A text that loses most of
+its letters is refused. One that loses most of its visible characters gets a warning, which is all
+that `detect` gives in either case.
+
+`detect` gives a verdict on every line that is not blank. Where the whole file is one sequence, the
+history runs on from line to line. A line of which `normalize` leaves nothing is anomalous.
+"""
 
 import logging
 import os

@@ -1,4 +1,10 @@
-"""The reverse of capacity: a spec that replays this much data on this device."""
+"""The reverse of capacity: a spec that replays this much data on this device.
+
+It tries the specs that the quick estimate puts within the device's RAM and 80% of its logic,
+counting Xilinx and Gowin parts as ECP5. Those with the fewest clocks a symbol come first, and of
+those the fewest RAM blocks. Real data fills a memory sooner than random symbols do, so a size from
+data is safer than one from a load.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,15 @@
-"""A monitor for sequences of events: several are tried on held-out data, whole and damaged."""
+"""A monitor for sequences of events: several are tried on held-out data, whole and damaged.
+
+The alphabet is that of the data, with `<other>`. Rare tokens join `<other>` where the device is too
+small. Seven sets of taps and four windows are tried on folds of up to 400,000 symbols, with made-up
+faults: a wrong, extra, lost or swapped event, an early end, a lost run of events, or a burst. The
+design that catches most wins.
+
+If none catches a fifth of them, normal data is itself too surprising for one place to stand out.
+The design then scores whole sequences, with the taps that best tell shuffled ones.
+
+A log with no sessions gets 8 taps and a verdict on each line, with one alarm for an event.
+"""
 
 import logging
 from collections import Counter

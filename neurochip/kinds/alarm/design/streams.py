@@ -1,4 +1,10 @@
-"""A monitor for a stream of numbers."""
+"""A monitor for a stream of numbers.
+
+The range is `--range`, or else that of the data and 5% more on each side. The data also sets the
+warm-up and the spacing of the 20 taps, which is wider for a slow signal. The other keys are the
+same for every stream. A rate of false alarms, if one is given, is a share of the rows, and is met
+by raising the usual threshold on the later half of the data.
+"""
 
 import logging
 import math

@@ -1,4 +1,27 @@
-"""`design controller`: probe a plant, and write the largest controller for it that fits."""
+"""`design controller`: probe a plant, and write the largest controller for it that fits.
+
+The probe takes 3,000 steps with random actions, each held for up to 64 steps. A continuous action
+takes `--levels` values, evenly from bound to bound. Several such actions are combined in every way
+if that makes up to 32, and otherwise one at a time leaves its middle value. These rules set the
+rest:
+
+- **A continuous measurement's** range is what the probe saw, less 0.5% of the readings at each end,
+  with half as much again on each side, within the space's bounds. Of its 128 levels' edges, 45% are
+  evenly spaced, 30% follow the readings and 25% crowd around zero.
+- **A whole measurement** has a level for each value, if its space is discrete (up to 65,536 values)
+  or it has up to 128 values.
+- **Few states** get one grid with a cell for each. That is where all measurements are whole, and
+  there is one, or they make up to 2,048 states, or the probe met at most 64. The controller then
+  learns at once if the probe found the plant repeatable, and by averaging if not.
+- **Other plants** get 32 grids with random offsets, each over 2 to 5 sensors and with 32 to 4,096
+  cells. Coarse ones form their images at once and generalise, and fine ones add detail later.
+- **More than 6 measurements** get twice the experience, and four times as long to settle.
+- **`hope`** is a steady positive reward over the whole horizon, or else the greatest reward seen.
+  It is positive too where a reward of 0 is common, so that resting does not look best.
+- **`reward_scale`** leaves room for 8 times the greatest worth that the probe suggests.
+- **The size** is 8,192 places if they fit the device. Otherwise there are fewer places, less
+  experience, and then fewer grids.
+"""
 
 import math
 import warnings

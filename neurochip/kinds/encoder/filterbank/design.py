@@ -1,7 +1,13 @@
 """A classifier for sounds: innate neurons, wired at random to a few frames of the filter bank.
 
-The sample rate and the frame start from the examples' pitch and length. Other settings are then
-tried on a sample of them, and taken only if clearly better. The chip is made as large as fits.
+The design looks at up to 400 recordings. It starts from 8,000 samples a second, or more if the
+sounds are high, and from frames of 16 ms, halved or doubled until a typical recording has 12 to 128
+of them. It then tries other rates, frames, inverted synapses and 32 bands with a small chip, and
+takes one only if it is clearly better on recordings that were held out.
+
+The network is one folded layer, with four synapses a neuron on the last eight frames. It has 2,048
+neurons, or on an iCE40 1,024, or as many as fit. There it leaves three RAM blocks free, of which
+the serial link takes one.
 """
 
 import math

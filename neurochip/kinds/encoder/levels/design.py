@@ -1,7 +1,27 @@
 """A classifier for series or a table: thresholds at quantiles, and neurons wired at random.
 
-Four choices are settled one after another by validation on the training examples: the channels,
-the pace, the synapses of a neuron, and with each of those the parts.
+The design reads 300 to 600 examples, drawn from the classes in turn, or fewer if they hold over 8
+million values.
+
+- A range is a channel's middle 99% and a quarter more on each side, in 12 bits. A channel that
+  never varies is left out.
+- Each channel gets 5 levels, and 5 slopes over 1 and over 4 ticks. A feature of a table gets 7
+  levels. A threshold moves into a wide gap between values if one is near.
+- Up to 2,048 innate neurons, as the RAM allows, each ask for some pulses and for the absence of as
+  many. Their delays reach 5%, 15% or 40% of an example. The network is folded.
+- Weights have 8 bits, and the margin is 4. An answer is unsure under a quarter of the lead that
+  this asks for.
+
+The rest is chosen by validation on those examples, a choice at a time:
+
+1. The channels: as many as fit, up to 64 (192 features), or only 8. Those that differ most between
+   the classes come first. A table of 16 features or more is also tried as one channel in time.
+2. The pace: up to 64 or 256 ticks in an example of the median length, with and without smoothing.
+3. The synapses: 4 or 6, and for a table also 2 or 3.
+4. With each of those, the parts: 1, 2, 4 or 8, with the neurons that each leaves room for.
+
+The measure is the mean lead of each example's own class when it is left out of a ridge regression
+on the chip's features. It only ranks the choices, and no weight from it reaches the spec.
 """
 
 import math

@@ -1,8 +1,17 @@
 """A classifier for pictures: innate neurons, wired at random within a window that slides.
 
-Three choices are settled in turn, by teaching a small chip some of a sample and testing it on the
-rest: the planes with the synapses that suit them, colour, and the window with its regions. The
-chip is then made as large as the device allows.
+The design shrinks pictures to about 1,024 pixels, takes a window of 2/7 of each side, and sets
+levels, edges and tints from the histograms of up to 2,400 examples. A chip of 256 neurons then
+learns two thirds of those and is tested on the rest, for three choices in turn. The first candidate
+of each stays unless another is better by 1.5 standard errors.
+
+1. The planes: eight recipes of one level, three levels, edges or both, with 4 to 7 synapses.
+2. Colour: without and with `tint`, if the pictures have any.
+3. The geometry: 4 by 4 regions, 2 by 2, or a smaller window.
+
+The chip gets 576 neurons, twice that on a device with 100 RAM blocks, or as many as fit. A few of
+them only repeat a plane, since no random pattern fits an even shade. Where fewer than 112 would
+fit, it gives up regions first.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Pruning: the network without the neurons that never trained."""
+"""Pruning: the network without the neurons that never trained.
+
+The neurons that remain spike exactly as before, for as long as no dropped neuron would have
+trained. A synapse from a dropped neuron goes too, and an inverted one lowers `need` by 1. An
+untrained neuron stays only if it is a gate, or if `need` would fall out of range without it.
+"""
 
 from collections.abc import Container
 
