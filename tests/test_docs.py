@@ -9,10 +9,10 @@ import pytest
 
 import neurochip
 from benchmarks.harness import EXAMPLES
-from benchmarks.manual import PAGES, ROOT, blocks, follow
+from benchmarks.manual import DOCS, PAGES, ROOT, blocks, follow, unseen
 from neurochip.cli import cli
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def anchors(page):
@@ -46,12 +46,35 @@ def test_specs_and_options_that_are_shown_exist(page):
             assert {word for word in words if word.startswith("--")} <= known, line
 
 
-def test_every_page_command_and_example_is_listed():
-    readme, commands = ((ROOT / name).read_text() for name in ("README.md", "docs/commands.md"))
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-    assert [name for name in cli.commands if f"`{name}" not in commands] == []
+def test_the_readme_lists_every_page_and_example():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    pages = {page.relative_to(ROOT).as_posix() for page in PAGES} - {"README.md", "docs/index.md"}
+    assert [page for page in pages if f"({page})" not in readme] == []
     assert [e.name for e in EXAMPLES.glob("[a-z]*") if f"`{e.name}`" not in readme] == []
 
 
-def test_the_network_page_works_as_shown():
-    assert follow(ROOT / "docs/network.md") is None
+def test_the_manual_shows_every_command():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in cli.commands if f"\nneurochip {name} " not in manual] == []
+
+
+def test_the_manual_stays_short():
+    """Words as `wc -w` counts them. The diagrams' sources count, and the reference does not."""
+    written = [*PAGES, *DOCS.glob("img/*.dot")]
+    assert sum(len(file.read_text(encoding="utf-8").split()) for file in written) <= 22_900
+
+
+def test_the_specs_behind_the_figures_load():
+    kept = list(ROOT.glob("benchmarks/*/specs/*.toml"))
+    assert {neurochip.load(file).name for file in kept} == {"classifier", "monitor", "controller"}
+
+
+def test_output_that_a_page_shows_must_be_printed_in_order(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("```sh\nls\n```\n\n```text\none\n...\ntwo  2\n```\n\n```text\nno output\n```\n")
+    assert unseen(page, "one\nmore\ntwo 2\n") is None
+    assert unseen(page, "two 2\none\n") == "two  2"
+
+
+def test_the_guide_to_networks_works_as_shown():
+    assert follow(DOCS / "guides/networks.md") is None

@@ -10,7 +10,7 @@ import neurochip
 from benchmarks.harness import Figure, main
 from neurochip.kinds.automaton.capacity import measured_error, predicted_error
 
-PLOT = Path(__file__).parents[2] / "docs" / "automaton-capacity.png"
+PLOT = Path(__file__).parents[2] / "docs" / "img" / "automaton-capacity.png"
 MEMORIES: dict[str, tuple[dict[str, Any], list[int]]] = {
     "32 symbols, 7 delays": ({"delays": 7}, [200, 300, 400, 500, 700, 1000]),
     "32 symbols, 16 delays": ({"delays": 16}, [500, 600, 700, 900, 1100, 1400]),

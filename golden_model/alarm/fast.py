@@ -1,4 +1,4 @@
-"""The alarm, compiled. docs/monitor.md has the equations."""
+"""The alarm, compiled. docs/models/automaton.md has the equations."""
 
 from typing import Any, NamedTuple
 

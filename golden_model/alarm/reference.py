@@ -1,4 +1,4 @@
-"""The alarm's equations, a word at a time, as docs/monitor.md has them."""
+"""The alarm's equations, a word at a time, as docs/models/automaton.md has them."""
 
 import numpy as np
 

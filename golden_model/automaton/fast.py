@@ -1,4 +1,4 @@
-"""One tick of the automaton after another, compiled. docs/automaton.md has the equations."""
+"""The automaton's ticks, compiled. docs/models/automaton.md has the equations."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""How a network's ticks become an automaton's symbols, a tick at a time, as in docs/levels.md."""
+"""How a network's ticks become an automaton's symbols, as in docs/models/automaton.md."""
 
 import numpy as np
 

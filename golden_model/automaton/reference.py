@@ -1,4 +1,4 @@
-"""The automaton's equations, a tick at a time, in the order and letters of docs/automaton.md."""
+"""The automaton's equations, a tick at a time, in the letters of docs/models/automaton.md."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The controller's equations, a step at a time. docs/controller.md gives them in the same order.
+"""The controller's equations, a step at a time, in the order of docs/models/controllers.md.
 
 Worth is an integer with `FRACTION_BITS` bits below one unit of sensed reward, and every shift
 rounds down. With n images, image n is "nothing recognised" and n + 1 "the episode ended".

@@ -1,4 +1,4 @@
-"""The neuron's equations as docs/network.md prints them, a tick and a synapse at a time.
+"""The neuron's equations as docs/models/neuron.md prints them, a tick and a synapse at a time.
 
 This is the definition of a network. The fast model is tested against it.
 """

@@ -1,4 +1,4 @@
-"""Each template against its definition in docs/templates.md, on random films."""
+"""Each template against its definition in docs/reference/keys.md, on random films."""
 
 import json
 import zipfile

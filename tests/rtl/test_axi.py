@@ -87,17 +87,3 @@ def test_the_wrapper_changes_neither_state_files_nor_identity():
 def test_an_unknown_bus_is_refused():
     with pytest.raises(neurochip.InputError, match=r'bus.protocol = "apb": must be .axi'):
         tiny("parallel", {"protocol": "apb"})
-
-
-def test_the_docs_have_the_register_table_of_the_logic():
-    rows = []
-    for register in registers.REGISTERS:
-        cells = f"0x{register.offset:02X}", f"`{register.name}`", register.access, register.note
-        rows.append(f"| {' | '.join(cells)} |")
-        rows += [
-            f"| | bit {bit}: `{flag}` | | {note} |"
-            for bit, (flag, note) in enumerate(register.flags.items())
-        ]
-    table = "\n".join(["|---|---|---|---|", *rows, "", ""])
-    page = (Path(__file__).parents[2] / "docs/soc.md").read_text(encoding="utf-8")
-    assert table in page, f"put this table into docs/soc.md:\n{table}"

@@ -1,4 +1,4 @@
-"""The forming controller's equations in plain Python. docs/forming.md says the same in words."""
+"""The forming controller's equations in plain Python, as in docs/models/controllers.md."""
 
 from typing import Any
 

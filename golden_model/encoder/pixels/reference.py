@@ -1,4 +1,4 @@
-"""The encoder for pictures as docs/encoder-pixels.md prints it, a pixel at a time."""
+"""The encoder for pictures as docs/models/encoders.md prints it, a pixel at a time."""
 
 from typing import Any
 
