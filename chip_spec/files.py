@@ -1,5 +1,6 @@
 """Reading users' text, and writing files so that a failure loses nothing."""
 
+import io
 import os
 import re
 import shutil
@@ -13,6 +14,8 @@ from neurochip.chip_spec.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+MAX_LINE_LENGTH = 1 << 22
+_BLOCK_LENGTH = 1 << 16
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -46,13 +49,24 @@ def check_decoded(path: PathLike, text: str, first_line: int) -> None:
         )
 
 
+def check_line_length(path: PathLike, length: int, line: int) -> None:
+    if length > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{path}, line {line}: is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+        )
+
+
 def read_lines(path: PathLike) -> Iterator[str]:
     """The lines of a text file, one at a time, each ending in "\\n", with accents composed."""
     # A decoding error would come a buffer ahead of its line, and a pipe cannot be read again.
     with reading(path), Path(path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(file, 1):
-            check_decoded(path, line, number)
-            yield unicodedata.normalize("NFC", line)
+        line, size = 1, _BLOCK_LENGTH if file.seekable() else 0  # A pipe's lines must not wait.
+        while text := (block := file.read(size)) + file.readline(MAX_LINE_LENGTH + 1):
+            check_decoded(path, text, line)
+            line += block.count("\n")
+            check_line_length(path, len(text.removesuffix("\n")) - block.rfind("\n") - 1, line)
+            line += 1
+            yield from io.StringIO(unicodedata.normalize("NFC", text))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The arrays of an `.npz` file, left on the disk."""
 
+import io
 import math
-import shutil
 import struct
 import tempfile
 import weakref
@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -19,7 +20,12 @@ from numpy.typing import NDArray
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import reading
 
+MAX_UNPACKED_BYTES = 1 << 32
+"""Of a compressed array, which goes to a temporary file."""
+MAX_ROW_BYTES = 1 << 28
+
 _BLOCK_BYTES = 1 << 20
+_HEADER_BYTES = 1 << 14  # More than numpy accepts.
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Of a zip member: it ends with two lengths that follow it.
 DAMAGE = (
     zipfile.BadZipFile,
@@ -33,17 +39,37 @@ DAMAGE = (
 
 
 class StoredArray:
-    """An array in a file. Indexing copies rows out, and nothing else of it stays in memory."""
+    """An array in an archive. Indexing copies rows out, and nothing else of it stays in memory.
 
-    def __init__(self, file: IO[bytes]) -> None:
-        """`file` stands at the start of a `.npy`, and is closed with this object."""
-        self._file = file
-        weakref.finalize(self, file.close)
-        npy = np.lib.format
-        first = npy.read_magic(file) == (1, 0)
+    Only its header is read before that, so that a caller can refuse it by its shape.
+    """
+
+    def __init__(self, path: Path, member: zipfile.ZipInfo, start: bytes) -> None:
+        self._path, self._member, header, npy = path, member, io.BytesIO(start), np.lib.format
+        first = npy.read_magic(header) == (1, 0)
         read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
-        self.shape, self._fortran, self.dtype = read_header(file)
-        self._offset = file.tell()
+        self.shape, self._fortran, self._stored = read_header(header)
+        self.dtype, self._header_bytes = self._stored.newbyteorder("="), header.tell()
+        self._check(f"{path}: {member.filename}")
+
+    def _check(self, name: str) -> None:
+        if self.dtype.hasobject:
+            raise InputError(
+                f"{name} holds Python objects, which are unsafe to load; save "
+                "labels with astype(str), and pad the shorter series with NaN"
+            )
+        stated = self._header_bytes + self.nbytes
+        if stated != self._member.file_size or min(self.shape, default=-1) < 0:
+            raise EOFError
+        if self._member.compress_type and self.nbytes > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{name} unpacks to {self.nbytes:,} bytes, and the limit is "
+                f"{MAX_UNPACKED_BYTES:,}; save it with numpy.savez, which is read in place"
+            )
+        if (row := math.prod(self.shape[1:]) * self.dtype.itemsize) > MAX_ROW_BYTES:
+            raise InputError(
+                f"{name} has {row:,} bytes for each example, and the limit is {MAX_ROW_BYTES:,}"
+            )
 
     @property
     def nbytes(self) -> int:
@@ -56,9 +82,33 @@ class StoredArray:
         if not self.nbytes:
             return np.zeros(self.shape, self.dtype)[rows]
         order: Any = "F" if self._fortran else "C"
-        return np.array(
-            np.memmap(self._file, self.dtype, "r", self._offset, self.shape, order)[rows]
-        )
+        file, offset = self._place
+        whole = np.memmap(file, self._stored, "r", offset + self._header_bytes, self.shape, order)
+        return np.array(whole[rows], self.dtype)
+
+    def verify(self) -> None:
+        """Read it through, so that damage shows now."""
+        _ = self._place
+
+    @cached_property
+    def _place(self) -> tuple[IO[bytes], int]:
+        """A file that is closed with this object, and where the `.npy` starts in it."""
+        path, member = self._path, self._member
+        with _undamaged(path), zipfile.ZipFile(path) as archive, archive.open(member) as contents:
+            # Examples are read in any order, which a compressed stream cannot give.
+            file = tempfile.TemporaryFile() if member.compress_type else path.open("rb")  # noqa: SIM115
+            weakref.finalize(self, file.close)
+            while block := contents.read(_BLOCK_BYTES):  # The last read checks the checksum.
+                if member.compress_type:
+                    file.write(block)
+            if contents.tell() != member.file_size:
+                raise EOFError
+            if member.compress_type:
+                file.flush()
+                return file, 0
+            file.seek(member.header_offset)
+            lengths = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+            return file, file.tell() + sum(lengths)
 
 
 def open_arrays(path: Path, *wanted: str) -> dict[str, StoredArray]:
@@ -74,27 +124,11 @@ def open_arrays(path: Path, *wanted: str) -> dict[str, StoredArray]:
 
 
 def _open(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> StoredArray:
-    file: IO[bytes]
+    # Python would unpack a block of the other methods whole, however large it grew.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"{path}: is compressed in a way that numpy.savez_compressed never uses")
     with archive.open(member) as contents:
-        if member.compress_type == zipfile.ZIP_STORED:
-            while contents.read(_BLOCK_BYTES):  # For the checksum.
-                pass
-            file = path.open("rb")
-            file.seek(member.header_offset)
-            file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), 1)
-        else:  # Examples are read in any order, which a compressed stream cannot give.
-            file = tempfile.TemporaryFile()  # noqa: SIM115
-            shutil.copyfileobj(contents, file, _BLOCK_BYTES)
-            file.seek(0)
-    array = StoredArray(file)
-    if array.dtype.hasobject:
-        raise InputError(
-            f"{path}: {member.filename} holds Python objects, which are unsafe to load; save "
-            "labels with astype(str), and pad the shorter series with NaN"
-        )
-    if array.nbytes > member.file_size or not array.shape:
-        raise EOFError
-    return array
+        return StoredArray(path, member, contents.read(_HEADER_BYTES))
 
 
 @contextmanager

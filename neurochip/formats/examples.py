@@ -1,4 +1,26 @@
-"""Examples to learn or to name: where each one is, and its class. None is read until it is used."""
+"""Examples to learn or to name: where each one is, and its class. None is read until it is used.
+
+- In a folder, each subfolder is a class, and each file in or below it is an example: a sound, a
+  picture or a series.
+- In an `.npz` file, `x` has the examples and `y` a whole number or a name for each. 3, 3.0 and "3"
+  are one class. A file of Python objects is refused.
+- One file, a folder of files, or an `.npz` with only `x` has no labels, which serves `classify` and
+  `cosim`.
+
+As an array, an example is a sound if it is int16 of 1,000 samples or more, a picture if it is uint8
+of (height, width) or (height, width, 3 or 4), a series if it is floats of (channels, ticks), and a
+row of a table if it is (features,). With no `[encoder]`, an example is a network's input file, or
+an array of (inputs, ticks). Where no encoder gives parts, the host cuts each example into equal
+ones.
+
+Hidden files, `__MACOSX`, `Thumbs.db`, `README`, `LICENSE` and notes (`.txt`, `.md`, `.json` and the
+like) are passed over. An empty class, an unreadable file, a file of another kind or a wrong number
+of channels is an error that names it, before anything is learned.
+
+The limits are 10,000,000 examples, 1,024 classes and 2²⁸ words an example. Only names, labels and
+lengths stay in memory. Files are decoded once into a temporary file, and a compressed `.npz` is
+unpacked into one, so `TMPDIR` needs room for the data.
+"""
 
 import os
 import re
@@ -18,6 +40,7 @@ from neurochip.formats.archive import StoredArray, open_arrays
 from neurochip.formats.folders import Modality, find_examples, one_modality
 
 MAX_EXAMPLES = 10_000_000
+MAX_LABEL_BYTES = 1 << 28
 _SOUND_FROM_SAMPLES = 1000
 
 Source = Path | NDArray[Any]
@@ -55,9 +78,14 @@ class Examples:
         if path.suffix.lower() != ".npz":
             return cls.of([path], origin=str(path))
         arrays = open_arrays(path, "x", "y")
-        if len(arrays["x"]) > MAX_EXAMPLES:  # Before the labels are loaded.
-            raise _too_many(str(path), len(arrays["x"]))
-        return cls.of(arrays["x"], arrays["y"][:] if "y" in arrays else None, origin=str(path))
+        examples, labels = cls.of(arrays["x"], origin=str(path)), arrays.get("y")
+        if labels is not None:
+            examples._check_count(len(labels))
+            if labels.nbytes > MAX_LABEL_BYTES:
+                raise InputError(f"{path}: y has more than the limit of {MAX_LABEL_BYTES:,} bytes")
+            examples = examples._with_labels(labels[:])
+        arrays["x"].verify()
+        return examples
 
     @classmethod
     def of(cls, x: Any, y: ArrayLike | None = None, *, origin: str = "X") -> Self:
@@ -66,14 +94,19 @@ class Examples:
         if not len(store):
             raise InputError(f"{origin}: holds no examples")
         if len(store) > MAX_EXAMPLES:
-            raise _too_many(origin, len(store))
+            count = f"{len(store):,}"
+            raise InputError(f"{origin}: has {count} examples, and the limit is {MAX_EXAMPLES:,}")
         examples = cls(origin, _modality(store, origin), store, np.arange(len(store)))
-        if y is None:
-            return examples
-        classes, codes = classes_of(y, origin)
-        if len(codes) != len(store):
-            raise InputError(f"{origin}: has {len(store):,} examples, but {len(codes):,} labels")
-        return replace(examples, classes=classes, codes=codes)
+        return examples if y is None else examples._with_labels(y)
+
+    def _with_labels(self, y: ArrayLike) -> Self:
+        classes, codes = classes_of(y, self.origin)
+        self._check_count(len(codes))
+        return replace(self, classes=classes, codes=codes)
+
+    def _check_count(self, labels: int) -> None:
+        if labels != len(self):
+            raise InputError(f"{self.origin}: has {len(self):,} examples, but {labels:,} labels")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -179,10 +212,6 @@ def _natural(text: str) -> tuple[bool, int, str]:
     return not number, int(text) if number else 0, text
 
 
-def _too_many(origin: str, count: int) -> InputError:
-    return InputError(f"{origin}: has {count:,} examples, and the limit is {MAX_EXAMPLES:,}")
-
-
 def _store_of(x: Any, origin: str) -> Stack | list[Source]:
     if isinstance(x, StoredArray):
         return x
@@ -218,7 +247,7 @@ def _modality(store: Stack | list[Source], origin: str) -> Modality:
     if dtype.names:  # Events, which only a network with no encoder reads.
         return "series"
     if dtype.kind in "biuf" and 0 not in shape:
-        if dtype == np.int16 and len(shape) in (1, 2) and shape[1:] in ((), (1,), (2,)):  # noqa: SIM102
+        if dtype.name == "int16" and len(shape) in (1, 2) and shape[1:] in ((), (1,), (2,)):  # noqa: SIM102
             if max(other[:1] for other in shapes) >= (_SOUND_FROM_SAMPLES,):
                 return "sound"
         if len(shape) == 1:

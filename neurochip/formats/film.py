@@ -17,6 +17,8 @@ from neurochip.chip_spec.files import PathLike, reading, writing
 from neurochip.formats.sources import temporary_file
 
 MAX_TICK = 2**32 - 1
+MAX_PULSES = 2**30
+"""Of a film that is not a raster already. Each takes 8 bytes on the disk."""
 BLOCK_CELLS = 1 << 22
 _HELD_PULSES = 1 << 13
 
@@ -103,8 +105,16 @@ def map_npy(path: PathLike) -> NDArray[Any]:
         try:
             array = np.lib.format.open_memmap(os.fspath(path), mode="r")
         except (ValueError, EOFError, SyntaxError, OverflowError, TokenError):
-            raise InputError(f"{path}: not a .npy file of numbers, or a truncated one") from None
+            array = None
+    # Without bytes to back it, a header could claim any shape.
+    if array is None or not array.itemsize or 0 in array.shape[1:]:
+        raise InputError(f"{path}: not a .npy file of numbers, or a truncated one")
     return array[:, None] if array.ndim == 1 else array
+
+
+def check_pulses(count: int, about: str = "the data") -> None:
+    if count > MAX_PULSES:
+        raise InputError(f"{about} has more than the limit of {MAX_PULSES:,} pulses")
 
 
 class EventFilm(Film):
@@ -123,6 +133,7 @@ class EventFilm(Film):
                 continue
             cells = np.sort(ticks.astype(np.int64) * inputs + columns)
             self.pulses += len(cells)
+            check_pulses(self.pulses)
             self.last_pulse = max(self.last_pulse or 0, int(cells[-1]) // inputs)
             self.ticks = max(self.ticks, self.last_pulse + 1)
             if self.pulses <= _HELD_PULSES:

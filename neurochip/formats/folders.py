@@ -11,21 +11,21 @@ from typing import Literal
 
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import reading
+from neurochip.formats.sources import SOUND_SUFFIXES, kind_of
 
 log = logging.getLogger(__name__)
 
 Modality = Literal["sound", "picture", "series", "table"]
 
 _SUFFIXES: dict[Modality, str] = {
-    "sound": ".wav .wave .flac .ogg .mp3 .aif .aiff .au",
+    "sound": SOUND_SUFFIXES,
     "picture": ".png .jpg .jpeg .bmp .gif .pgm .ppm .pbm .tif .tiff .webp",
     "series": ".csv .tsv",
 }
 _MODALITIES = {suffix: kind for kind, listed in _SUFFIXES.items() for suffix in listed.split()}
 _HIDDEN = re.compile(r"(?i)[.~].*|__macosx|__pycache__|@eadir|\$recycle\.bin|icon\r")
-_NOTES = re.compile(
-    r"(?i)(readme|licen[cs]e|copying)(\.\w+)?|.*(~|\.(txt|md|rst|json|ya?ml|toml|ini|db|log|bak))"
-)
+_STRAYS = r"(?i)(readme|licen[cs]e|copying)(\.\w+)?|.*(~|\.(json|ya?ml|toml|ini|db|bak))"
+_NOTES = re.compile(rf"{_STRAYS}|.*\.(txt|md|rst|log)")
 _SPLITS = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval")
 _KNOWN = "sound (WAV, FLAC, Ogg, MP3, AIFF), picture (PNG, JPEG, BMP and the like) or CSV file"
 
@@ -69,6 +69,13 @@ def find_examples(folder: Path) -> tuple[list[Path], list[str] | None]:
     if unfiled := [file for file in loose if _MODALITIES.get(file.suffix.lower()) == kind]:
         log.warning("Left out %d in no class's folder, such as %s", len(unfiled), unfiled[0])
     return files, labels
+
+
+def plain_files(folder: Path) -> list[Path]:
+    """The films directly in a folder, by name. Beside sound, text is a note and no film."""
+    files = [entry for entry in _entries(folder) if entry.is_file()]
+    beside = _NOTES if any(kind_of(file) == "sound" for file in files) else _STRAYS
+    return [file for file in files if not re.fullmatch(beside, file.name)]
 
 
 def files_in(data: Path) -> list[Path]:

@@ -1,4 +1,21 @@
-"""Logs as sessions of events: a CSV file with a column for each, or raw lines."""
+"""Logs as sessions of events: a CSV file with a column for each, or raw lines.
+
+A session is one sequence for the automaton: the rows that share a cell, or the lines that share a
+match of `pattern`. Sessions may be interleaved. Events keep the order of the file and are not
+sorted by time. A log is held in memory, as three integers an event. Where the whole file is one
+stream, each line gets its own verdict, so leave `boundaries` off.
+
+A CSV file follows the rules for tables. White space within an event becomes `_`, and an empty
+session or event is refused with its line. Case and punctuation in a heading make no difference, and
+a usual name may end in `type`, `name`, `id`, `code` or `key`. Of several, the first in this order
+is taken:
+
+- **Session:** session, case, trace, block, blk, request, req, transaction, correlation, job,
+  instance, sequence, user, pid.
+- **Event:** event, activity, concept, action, template, event template, log key, syscall,
+  operation, token, symbol.
+- **Message:** message, content, msg.
+"""
 
 import logging
 import re
@@ -17,12 +34,15 @@ from pydantic import ValidationError
 
 from neurochip.chip_spec.automaton.log import LogSpec
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike
+from neurochip.chip_spec.files import PathLike, check_line_length
 from neurochip.chip_spec.text import read_pieces
 from neurochip.formats import log_templates
 from neurochip.formats.table import Table
 
 logger = logging.getLogger(__name__)
+
+MAX_EVENTS = 100_000_000
+"""A log is held in memory, as its sessions may be interleaved."""
 
 # Likeliest first. Each may be followed by "id", "name", "type" and the like.
 _SESSION_NAMES = (
@@ -74,12 +94,6 @@ class Survey:
     log: dict[str, Any]
 
 
-class _Table(Table):
-    def __init__(self, name: str, lines: Iterator[str]) -> None:
-        super().__init__(name)
-        self._rest = lines
-
-
 def with_options(log: LogSpec, **options: str | None) -> LogSpec:
     """`log` under a command's `session`, `event` and `pattern`."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
@@ -102,9 +116,9 @@ def read_log(
     head = next(pieces, "")
     pieces = chain([head], pieces)
     if log.has_columns or (not log.raw and _is_table(name, head, known)):
-        return _group(name, _table_rows(_Table(name, _lines(pieces)), log), log)
+        return _group(name, _table_rows(Table(name, _lines(name, pieces)), log), log)
     if log.raw:
-        numbered = enumerate(_lines(pieces), 1)
+        numbered = enumerate(_lines(name, pieces), 1)
         rows = ((number, None, text) for number, text in numbered if not text.isspace())
         return _group(name, rows if not log.pattern else _by_pattern(rows, log.pattern), log)
     return pieces
@@ -162,17 +176,16 @@ def _session_pattern(lines: list[str]) -> str | None:
     return None
 
 
-def _lines(pieces: Iterable[str]) -> Iterator[str]:
+def _lines(name: str, pieces: Iterable[str]) -> Iterator[str]:
     """Without the colours of a terminal."""
-    begun: list[str] = []
+    begun, line = "", 1
     for piece in pieces:
-        *whole, rest = _COLOUR.sub("", piece).split("\n")
-        if whole:
-            whole[0], begun = "".join([*begun, whole[0]]), []
-            yield from (f"{line}\n" for line in whole)
-        begun.append(rest)
-    if last := "".join(begun):
-        yield f"{last}\n"
+        *whole, begun = (begun + _COLOUR.sub("", piece)).split("\n")
+        check_line_length(name, len(whole[0] if whole else begun), line)
+        line += len(whole)
+        yield from (f"{text}\n" for text in whole)
+    if begun:
+        yield f"{begun}\n"
 
 
 def _plain(heading: str) -> str:
@@ -206,7 +219,7 @@ def _is_table(name: str, head: str, known: Container[str]) -> bool:
         return bool(lines)
     if not _plain(head[: 1 << 14]).strip("0123456789"):
         return False
-    return any(heads_a_log(line.cells) for line in _Table(name, _lines([head])).early_lines())
+    return any(heads_a_log(line.cells) for line in Table(name, _lines(name, [head])).early_lines())
 
 
 def _table_rows(table: Table, log: LogSpec) -> Iterator[Row]:
@@ -264,12 +277,15 @@ def _group(name: str, rows: Iterable[Row], log: LogSpec) -> Events:
         kind = log_templates.shape(text) if log.raw else "_".join(text.split())
         return kinds.setdefault(kind, len(kinds))
 
-    for number, session, text in rows:
+    rows = iter(rows)
+    for number, session, text in islice(rows, MAX_EVENTS):
         if session is None and log.pattern:
             strays, first_stray = strays + 1, first_stray or number
         else:
             kind = kind_of(log_templates.outline(text) if log.raw else text)
             columns.extend((sessions.setdefault(session, len(sessions)), kind, number))
+    if next(rows, None):
+        raise InputError(f"{name}: has more than the limit of {MAX_EVENTS:,} events; split it")
     if strays and not columns:
         raise InputError(f"{name}: the pattern {log.pattern} finds a session in no line")
     if strays:

@@ -1,6 +1,19 @@
-"""Pictures from files and arrays, as pixels of 8 bits at the size that a chip takes."""
+"""Pictures from files and arrays, as pixels of 8 bits at the size that a chip takes.
+
+- PNG, JPEG, BMP, GIF, PNM, TIFF and WebP files may have up to 80 million pixels. The first frame is
+  taken, and turned upright as its EXIF tag says.
+- An array is (height, width), or has 1, 3 or 4 channels, with values from 0 to 255. One of floats
+  that go no higher than 1 is scaled.
+- Another size or shape is shrunk by averaging, or else stretched bilinearly.
+- Colour becomes luma if the spec has no `tint`. Of 16 bits the top 8 are kept. Transparency shows
+  white paper.
+
+Nothing is centred, cropped or inverted, so a chip that has learned light on dark does not know dark
+on light.
+"""
 
 import os
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +23,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
 
-MAX_PIXELS = 80_000_000
+MAX_PIXELS, MAX_SIDE = 80_000_000, 65_535
 _FORMATS = "PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"
 
 Pixels = NDArray[np.uint8]
@@ -48,8 +61,9 @@ def read_pictures(sources: Any, height: int, width: int, *, colour: bool) -> Pix
 
 def _from_file(path: PathLike) -> Image.Image:
     try:
-        with Image.open(path, formats=_FORMATS) as opened:
-            if opened.width * opened.height > MAX_PIXELS:
+        # Pillow warns of damage that it reads past, as in a camera's notes.
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as opened:
+            if opened.width * opened.height > MAX_PIXELS or max(opened.size) > MAX_SIDE:
                 raise Image.DecompressionBombError
             picture = ImageOps.exif_transpose(opened)  # A camera stores its pictures unturned.
         if picture.mode == "F":
@@ -58,7 +72,8 @@ def _from_file(path: PathLike) -> Image.Image:
             return Image.fromarray(_eight_bits(np.asarray(picture) >> 8))
         return picture
     except Image.DecompressionBombError:
-        raise InputError(f"{path}: has more than {MAX_PIXELS:,} pixels") from None
+        limits = f"{MAX_PIXELS:,} pixels, or {MAX_SIDE:,} on a side"
+        raise InputError(f"{path}: has more than {limits}") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: is no picture in {', '.join(_FORMATS)}") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three.

@@ -1,4 +1,27 @@
-"""From a file or an object of any kind that a network takes to a `Film`."""
+"""A network's input, or *film*, from a file or an object. It is checked whole before it is played.
+
+- **Events** are a table with the columns `tick` and `input` (or `neuron`): a pulse a row, in any
+  order. Repeats count once. What `run` prints is thus valid input to another network.
+- **A raster** is a table with a column for each input and a row for each tick. A cell is 0 or 1,
+  `true` or `false`, `yes` or `no`.
+- **Measurements** are a table with a column of numbers for each of the network's `levels`. An empty
+  cell, `NaN` or `NA` is in no range, and a decimal comma is accepted if the file uses it
+  throughout. Inputs that belong to no level are read from columns of 0 and 1.
+- **An array**, in memory or as `.npy`, has the shape (ticks, inputs) and holds 0 and 1.
+- **Sound** and **text** (`.txt` or `.md`, unless the file holds a table) are described below.
+
+Events and rasters need no header when their first row can be read in only one way. A raster's
+columns are then in the order of `inputs`, as an array's are. An ambiguous number, such as a tick of
+`1.000`, is refused. Ticks go up to 4,294,967,295.
+
+A pipe, such as `/dev/stdin`, may carry any of these: it is copied to a temporary file and known by
+its content. Spreadsheets, archives, JSON and the like are refused. Pulses wait in a temporary file,
+so memory grows with the length only where rows must be put in order of time.
+
+Where the spec has an `[encoder]`, a file is what that encoder reads, as one example. `run` and
+`analyse` then count the network's ticks and end where the example does, while `cosim --ticks`
+counts the chip's words.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -33,7 +56,7 @@ def read_film(source: FilmLike, spec: Spec | InputSpec) -> Film:
     width = len(inputs.inputs)
     if isinstance(source, Film):
         if source.inputs != width:
-            raise InputError(f"the film has {source.inputs} inputs, but the spec has {width}")
+            raise InputError(f"the data has {source.inputs} inputs, but the spec has {width}")
         return source
     if isinstance(spec, Spec) and spec.encoder:
         return EventFilm(pulse_chunks(spec, source), width)

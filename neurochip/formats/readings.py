@@ -1,4 +1,12 @@
-"""One column of numbers from a CSV file, a live pipe or an array, a block at a time."""
+"""One column of numbers from a CSV file, a live pipe or an array, a block at a time.
+
+Rows count in the order in which they stand. The first column is copied to the output as the time,
+and is not read. `-` is standard input.
+
+The host rounds a reading to the nearest sample, and clips it to the port. A missing reading, such
+as an empty cell or NaN, keeps its row, with score 0 and no alarm. It is sent as a `replay` word, so
+the automaton fills in its prediction. After three or more, the next reading has `start`.
+"""
 
 import codecs
 import io
@@ -13,8 +21,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike, check_decoded, reading
+from neurochip.chip_spec.files import PathLike, check_decoded, check_line_length, reading
 from neurochip.formats.columns import MISSING, find_columns
+from neurochip.formats.film import map_npy
 from neurochip.formats.sources import InputFile
 from neurochip.formats.table import Table, is_value
 
@@ -51,10 +60,7 @@ def read_readings(source: Any, column: str | None) -> Iterator[Readings]:
         raise InputError(f"{source}: is sound; a stream of readings is CSV or .npy")
     if file.kind != "array":
         return _from_table(Table(source), column, None)
-    try:
-        return _from_array(np.load(source, mmap_mode="r"), column, str(source))
-    except (ValueError, EOFError):
-        raise InputError(f"{source}: not an array of numbers, or a damaged one") from None
+    return _from_array(map_npy(file), column, str(source))
 
 
 class _Pipe:
@@ -71,9 +77,8 @@ class _Pipe:
         with reading(self._path), io.FileIO(target, closefd=target != 0) as pipe:
             while burst := pipe.read(_BURST_BYTES):
                 text, end, begun = (begun + decoder.decode(burst)).rpartition("\n")
-                if len(begun) > _BURST_BYTES:
-                    raise InputError(f"{self._path}, line {line}: is over a megabyte long")
                 line += self._take(text + end, line)
+                check_line_length(self._path, len(begun), line)
                 while self.waiting:
                     yield self.waiting.popleft()
             self._take(begun + decoder.decode(b"", final=True), line)
@@ -123,6 +128,8 @@ def _from_array(source: Any, column: str | None, name: str) -> Iterator[Readings
         source = source[column]
     try:
         values = np.asarray(source)
+        if values.dtype.kind in "cmMV":  # These would turn into numbers, but not the right ones.
+            raise TypeError
         values = values if values.dtype.kind in "biuf" else values.astype(object).astype(float)
     except (TypeError, ValueError):
         raise InputError(f"{name}: must be numbers, with NaN or None for a missing one") from None

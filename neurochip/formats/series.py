@@ -1,4 +1,13 @@
-"""A series of measurements, from a CSV file or an array: a column a channel, and a row a tick."""
+"""A series of measurements, from a CSV file or an array: a column a channel, and a row a tick.
+
+The file follows the rules for tables, and needs no header. Channels go by name where both the file
+and the spec have names, and otherwise by position. A time column, row numbers and columns of text
+are no channels. Times are not read, so the rows must be evenly spaced. A first row of `0,1,2…`
+above decimals is taken for the header that pandas writes. A missing reading repeats the one before
+it.
+
+An array is (channels, ticks) of floats, in which trailing NaN is padding.
+"""
 
 import os
 import re
@@ -10,6 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurochip.chip_spec.encoder.levels.spec import MAX_COLUMNS
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike
 from neurochip.formats.columns import MISSING, find_columns
@@ -20,6 +30,7 @@ from neurochip.formats.times import time_columns
 
 _BLOCK_CELLS = 1 << 18
 _ROW_NUMBERS = re.compile(r"(?i)|unnamed: 0|index|tick|sample|row|#")
+_MEASUREMENT = re.compile(r"[-+−]?\d[\d\s.,]*(\s\S{1,5}|%|°\w?)?")
 
 Floats = NDArray[np.float64]
 SeriesLike = PathLike | NDArray[Any]
@@ -106,6 +117,7 @@ class Series:
             raise self._fault(
                 f"must be numbers of shape (channels, ticks), not {array.dtype} of {array.shape}"
             )
+        self._check_width(len(array))
         self._array, self._places = array, list(range(len(array)))
 
     def _open_table(self, table: Table, columns: Sequence[str] | None) -> None:
@@ -119,15 +131,24 @@ class Series:
             # Notes and labels. Where the channels have names, so is any other with no number yet.
             blank = () if asked else MISSING
             texts = (k for k, cell in enumerate(first) if cell.casefold() not in blank)
+            # A channel with a unit or a slip in its first cell is to be refused, and not left out.
+            early = (pair for row in table.early_rows() for pair in enumerate(row))
+            kept = asked or {k for k, cell in early if _MEASUREMENT.fullmatch(cell)}
             if any(first):
-                beside.update(k for k in texts if k not in asked and not _is_number(first[k]))
+                beside.update(k for k in texts if k not in kept and not _is_number(first[k]))
             beside.update({0} - asked if _ROW_NUMBERS.fullmatch(header[0]) else ())
         self._places = [place for place in range(len(header)) if place not in beside]
         if not self._places:
             raise self._fault("has no column of measurements")
+        self._check_width(len(self._places))
         names = [header[place] for place in self._places]
         self.names = names if headed and names != numbered(len(names)) else None
         table.begin(self._places, ordered=True, gaps=True)
+
+    def _check_width(self, channels: int) -> None:
+        if channels > MAX_COLUMNS:
+            hint = "" if self._table else "; an array is (channels, ticks)"
+            raise self._fault(f"has {channels:,} channels, and the limit is {MAX_COLUMNS:,}{hint}")
 
     def _fault(self, cause: str) -> InputError:
         return InputError(self._about + cause)

@@ -1,4 +1,16 @@
-"""A recording, in a file or an array, as the samples that an encoder takes."""
+"""A recording, in a file or an array, as the samples that an encoder takes.
+
+- WAV, FLAC, AIFF, AU, Ogg and MP3 files are read at their own rate, in any sample format that
+  libsndfile knows.
+- A pair `(samples, rate)`, in either order, is read at that rate.
+- An array or a `.npy` file is at the encoder's rate. Floats are full scale at 1, bytes at 128 and
+  other integers at 32,768.
+
+Channels are averaged, and other rates are converted by soxr. An array or a floating-point file that
+goes beyond full scale is scaled down to it. The last sample is held to the end of its tick. A sound
+is refused if it is empty or not finite, if its channels cancel, or if it is a WAV file whose header
+was not finalised.
+"""
 
 import math
 import os
@@ -21,7 +33,9 @@ from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.network.inputs import InputSpec, Sound
 from neurochip.chip_spec.stage import Stage
 from neurochip.formats.film import MAX_TICK, Chunk, map_npy
-from neurochip.formats.sources import as_input_file
+from neurochip.formats.sources import as_input_file, kind_of
+
+MAX_RATE = 10_000_000
 
 _BLOCK_SAMPLES = 1 << 18
 _MOST_CHANNELS = 64
@@ -42,6 +56,12 @@ class Recording:
     rate: float
     length: int | None
     blocks: Iterable[Floats]
+
+    def __post_init__(self) -> None:
+        if not 0 < self.rate <= MAX_RATE:
+            raise InputError(
+                f"{self.name}: its rate must be above 0 and at most {MAX_RATE:,}, not {self.rate}"
+            )
 
 
 class _Stream(soundfile.SoundFile):
@@ -79,6 +99,15 @@ def opened(source: Any, rate: int) -> Iterator[Recording]:
             scale = _scale(_of_file(file, str(source), 1.0).blocks, 1.0)
         with _sound_file(source) as file:
             yield _of_file(file, str(source), scale)
+
+
+def stated_seconds(path: Path) -> float:
+    """How long a file's header says that it is; 0 if it does not say."""
+    if kind_of(path) != "sound":
+        return 0
+    with _sound_file(path) as file:
+        recording = _of_file(file, str(path), 1.0)
+    return (recording.length or 0) / recording.rate
 
 
 def sound_words(encoder: PcmSpec, source: Any) -> Iterator[Words]:
@@ -187,8 +216,6 @@ def _of_array(given: Any, rate: float, name: str) -> Recording:
             f"{name}: must be numbers of shape (samples,) or (samples, channels), "
             f"not {samples.dtype} of shape {shape}"
         )
-    if not 0 < rate < math.inf:
-        raise InputError(f"{name}: its rate must be above 0, not {rate}")
     kind, size = samples.dtype.kind, samples.dtype.itemsize
     middle = 1 << 8 * size - 1 if kind == "u" and size <= 2 else 0
     starts = range(0, len(samples), _BLOCK_SAMPLES)

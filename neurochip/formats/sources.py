@@ -10,9 +10,10 @@ from pathlib import Path
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
 
+SOUND_SUFFIXES = ".wav .wave .w64 .flac .aif .aiff .aifc .au .caf .ogg .oga .opus .mp3"
 _SUFFIXES = {
     "array": ".npy",
-    "sound": ".wav .wave .flac .aif .aiff .ogg .mp3",
+    "sound": SOUND_SUFFIXES,
     "text": ".txt .text .md",
     "unsupported": ".xlsx .xls .ods .parquet .feather .arrow .json .jsonl .ndjson .npz .mat .h5 "
     ".hdf5 .pkl .zip .gz .bz2 .xz .zst .pdf .doc .docx .rtf .html .xml .vcd .sr .png .jpg .jpeg "
@@ -21,7 +22,7 @@ _SUFFIXES = {
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _SIGNATURES = {
     "array": rb"\x93NUMPY",
-    "sound": rb"(?s)(RIFF|RF64)....WAVE|fLaC|OggS|FORM....AIF|ID3[\x02-\x04]",
+    "sound": rb"(?s)(RIF[FX]|RF64)....WAVE|fLaC|OggS|FORM....AIF|ID3[\x02-\x04]",
     "unsupported": rb"PK\x03\x04|\x1f\x8b|PAR1|%PDF|\x89(PNG|HDF)|\xd0\xcf\x11\xe0",
 }
 

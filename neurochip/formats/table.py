@@ -5,6 +5,18 @@
 3. Rows of units or types directly under the header, and repeats of them or of it, are read past.
 4. Every other line is a row, and has the header's cells.
 5. Where a row's place is its time, a row of empty cells amid the others, or a total, is refused.
+
+A table is UTF-8, delimited by commas, semicolons, tabs or `|`, under any name. Whatever the rules
+do not settle is refused with its line.
+
+- A *comment* starts with `#`, `//`, `%`, or `;` if that is not the delimiter. Under the header,
+  `#7,0,1` is a row: a comment has a space after its mark, or another number of cells.
+- The *header* lies in the first 100 lines. Letter case, decomposed accents and other columns make
+  no difference. A comment serves if no other line does.
+- A line above the header is a *row* if it has its numbers in the same columns as the first below.
+- *Units or types* are up to three rows with words where numbers are due, and no number.
+- A *total* is a last row that starts with `Total`, `Sum`, `Mean`, `Count` or the like, or words in
+  a first column of numbers.
 """
 
 import csv
@@ -83,10 +95,14 @@ class Table(Columns):
     def assume_header(self, header: list[str], first_row: Line) -> None:
         self._take(header, first_row.number - 1, first_row.delimiter)
 
+    def early_rows(self) -> Iterator[list[str]]:
+        """Those of the first few rows that hold a value."""
+        rows = (line.cells for line in islice(self._rows_ahead(), _MAX_UNIT_ROWS + 1))
+        return (cells for cells in rows if any(map(is_value, cells)))
+
     def first_row(self) -> list[str]:
         """The first row that holds a value, so no units; empty cells if none is near."""
-        rows = (line.cells for line in islice(self._rows_ahead(), _MAX_UNIT_ROWS + 1))
-        row = next((cells for cells in rows if any(map(is_value, cells))), [])
+        row = next(self.early_rows(), [])
         return row + [""] * (len(self.header) - len(row))
 
     def begin(

@@ -12,7 +12,7 @@ from neurochip.chip_spec.base import suggest
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.inputs import InputSpec, Level
 from neurochip.formats.columns import Columns, Names, find_columns
-from neurochip.formats.film import MAX_TICK, Chunk, Integers
+from neurochip.formats.film import MAX_TICK, Chunk, Integers, check_pulses
 from neurochip.formats.frames import Frame
 from neurochip.formats.table import Line, Table, is_value
 from neurochip.formats.times import Times, time_columns
@@ -183,6 +183,9 @@ def _rows(
         yield starts[rows], inputs, int(stops.max())
         if (held := stops - starts > 1).any():
             state[entering] = False
+            # One wrong time would fill the disk.
+            about = f"{table.name}: with each row held until the time of the next, it"
+            check_pulses(int(state[:, held].sum(axis=0) @ (stops - starts)[held]), about)
             yield from _held(state[:, held], starts[held] + 1, stops[held])
 
 

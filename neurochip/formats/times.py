@@ -1,7 +1,23 @@
-"""A table's time column: which it is, what it says, and the tick of each row."""
+"""A table's time column, by which the rows of a raster or of measurements are put in order.
+
+- With a column `tick`, each row is at that tick, and ticks without a row are silent.
+- Otherwise a time column is named `time`, `timestamp`, `date`, `datetime`, `elapsed`, `seconds`,
+  `millis` or `micros`, with or without a unit, as in `Time [s]`. A first column also counts if it
+  is named `t`, `ts` or `when`, or holds dates. A row is a tick if every step is within 10% of the
+  median, and uneven steps need the key `tick_length`.
+- With no time column, a row is a tick.
+
+With `tick_length`, the earliest row is at tick 0. Each row starts at its nearest tick and holds
+until the next row. Rows that share a tick all pulse in it, so a short pulse is never lost.
+
+Times are numbers, ISO 8601 or common forms such as `31.01.2024 1:00 PM`. A `date` and a `time`
+column are read together. `01/02/2024` is refused unless the other dates settle whether the day
+comes first.
+"""
 
 import math
 import re
+import warnings
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -24,6 +40,7 @@ _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?(Z
 _DATE_FORMS = ("%Y %m", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %Y")
 _EPOCH, _DAY = datetime(1970, 1, 1), 86_400
 _JITTER = 0.1
+_SPREADSHEET_DAYS = 25_569, 73_051  # 1970 and 2100.
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -111,6 +128,7 @@ class Times:
     def _starts(self, length: float | None, limit: int) -> tuple[Integers, Integers]:
         times = self._settled(length)
         order = _in_order(times)
+        in_days = not self._dated and _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1]
         times = times[order] - times[order[0]]
         if length is None:
             if (row := _first_uneven(times)) is not None:
@@ -125,6 +143,12 @@ class Times:
                     "or take a row for a tick with time_column = false",
                 )
             return order, np.arange(len(times))
+        if in_days and 0 < times[-1] < length / 2:
+            raise self._fault(
+                0,
+                f"at tick_length = {length:g} all rows fall in one tick. If {self._name} counts a "
+                "spreadsheet's days, write dates as 2024-01-31 12:00:00",
+            )
         if times[-1] / length > limit:
             cause = f"at tick_length = {length:g}, this row is past the limit of {limit:,} ticks"
             raise self._fault(order[-1], cause)
@@ -151,7 +175,8 @@ class Times:
     def _moments(self, column: int) -> Floats:
         cells = self._table.cells[column]
         if iso := _PLAIN_ISO.fullmatch(cells[0]):
-            with suppress(ValueError):  # numpy is far quicker, but knows no time zones.
+            # numpy is far quicker, but knows no time zones, and warns of them.
+            with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
                 plain = list(map(str.removesuffix, cells, repeat(iso[1]))) if iso[1] else cells
                 if set(map(len, plain)) == {len(plain[0])}:
                     seconds = np.array(plain, "datetime64[us]").astype(np.int64) / 1e6

@@ -1,4 +1,14 @@
-"""The words of a chip whose automaton follows a network: from recordings, and from symbols."""
+"""The words of a chip whose automaton follows a network: from recordings, and from symbols.
+
+A *recording* is any file that the first stage reads. It is one sequence, and a folder is a sequence
+for each of its files. The chip is reset before each, and runs on in silence until the network has
+settled. With `boundaries`, the end mark follows.
+
+If the network has anything to learn, `learn` first plays it the recordings `--passes` times, and
+the automaton then learns what the trained network hears. Outputs that are still untrained are named
+in a warning. For `detect`, a recording in which nothing is heard is anomalous. The cue of `recall`
+is the outputs' names, or a recording. Symbols that are given as such go straight to the automaton.
+"""
 
 import os
 from collections.abc import Iterator
@@ -13,6 +23,7 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
+from neurochip.formats.folders import plain_files
 from neurochip.formats.reading import read_film
 from neurochip.kinds.network.playback import running_time
 from neurochip.sim.stimulus import Control, Script
@@ -24,8 +35,7 @@ def recordings_in(path: Path) -> list[Path]:
     """A file itself, or those in a folder, by name."""
     if not path.is_dir():
         return [path]
-    files = sorted(f for f in path.iterdir() if f.is_file() and not f.name.startswith("."))
-    if not files:
+    if not (files := plain_files(path)):
         raise InputError(f"{path}: the folder has no files")
     return files
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from neurochip.chip_spec.classifier.spec import ClassifierSpec
 from neurochip.chip_spec.closing import closing_encoder
+from neurochip.chip_spec.encoder.pcm import PcmSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.layering import settling_ticks
@@ -145,8 +146,7 @@ class Feeder:
         if not self._file.tell():
             self.record = records.dtype
         self.lengths[index] += len(records)
-        if self.lengths[index] > MAX_EXAMPLE_WORDS:
-            raise InputError(f"an example is limited to {MAX_EXAMPLE_WORDS:,} words")
+        _check_length(self.lengths[index])
         self._file.write(records.astype(self.record, copy=False).tobytes())
 
     def _unspool(self, index: int, start: int, count: int) -> Records:
@@ -154,6 +154,10 @@ class Feeder:
         return np.frombuffer(self._file.read(count * self.record.itemsize), self.record)
 
     def _read(self, source: Source) -> Iterator[Words]:
+        if isinstance(self.spec.encoder, PcmSpec) and isinstance(source, Path):
+            from neurochip.formats.sound import stated_seconds  # Only now: it loads the decoders.
+
+            _check_length(stated_seconds(source) * self.spec.encoder.rate)
         if self._reader:
             yield from self._reader.read(self._closing, source)
             return
@@ -162,6 +166,11 @@ class Feeder:
         film = read_film(source if isinstance(source, Path) else _film_of(source, network), network)
         for _, pulses in film.blocks(film.ticks + settling_ticks(network)):
             yield {"pulses": pulses}
+
+
+def _check_length(words: float) -> None:
+    if words > MAX_EXAMPLE_WORDS:
+        raise InputError(f"an example is limited to {MAX_EXAMPLE_WORDS:,} samples")
 
 
 def _as_records(words: Words) -> Records:

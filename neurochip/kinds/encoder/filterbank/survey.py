@@ -51,6 +51,9 @@ def _start_of(examples: Examples, index: int, rate: int) -> tuple[NDArray[np.flo
             for block in mixed(recording):
                 kept.append(block[: max(_LONGEST - length, 0)].astype(np.float32))
                 length += len(block)
+                if length >= _LONGEST and recording.length:
+                    length = recording.length
+                    break
     except InputError as error:
         raise examples.fault(index, error) from None
     return np.concatenate(kept), recording.rate, length
