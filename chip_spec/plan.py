@@ -13,6 +13,11 @@ from neurochip.chip_spec.stores import RamStore, RegisterStore, Rows, Store
 from neurochip.chip_spec.words import Layout, Payloads, from_payloads, to_payloads
 
 
+def describe_pace(clocks: int, overlapped: int | None) -> str:
+    waiting = f"{overlapped}, or up to {clocks} where a word waits for an earlier one's update"
+    return f"Clocks per tick: {waiting if overlapped else clocks}"
+
+
 class Plan:
     """What shows at a core's ports."""
 
@@ -25,6 +30,8 @@ class Plan:
     fixed_latency: bool = True
     clocks_per_tick: int = 1
     """The most clocks from one input word to the next, at the full rate."""
+    overlapped_cycles: int = 0
+    """If not 0, what a word that learns takes instead, unless the next needs what it changes."""
     spacing_cycles: int = 1
     """The fewest clocks between two words that are in the core together."""
     sweep_cycles: int = 0

@@ -2,6 +2,7 @@
 
 import json
 
+from neurochip.chip_spec.plan import describe_pace
 from neurochip.chip_spec.registers import REGISTERS
 from neurochip.chip_spec.waking import WAKE_CYCLES
 from neurochip.rtl.top import Top
@@ -17,7 +18,7 @@ def timing_of(top: Top) -> str:
     bound = "" if plan.fixed_latency else "at most "
     return (
         f"Latency: {bound}{top.latency_cycles} clocks from taking a word to its result. "
-        f"Clocks per tick: {plan.clocks_per_tick}.{crossing}"
+        f"{describe_pace(plan.clocks_per_tick, plan.overlapped_cycles)}.{crossing}"
     )
 
 

@@ -9,6 +9,8 @@ slice goes down the same pipeline:
     .. `ranking_stages` of adding the taps and of matches between symbols
     .. one stage to keep the best of all slices, if there are several
     .. one stage to set the symbol against its rival, under the error rule
+
+Where words seldom pick the same rows, the next is scored without waiting for that second pass.
 """
 
 from collections.abc import Sequence
@@ -33,8 +35,11 @@ TABLE_BITS = 4  # A function of this many bits is one LUT a bit; an adder takes 
 _MOST_STAGES = 7
 _LEAST_RANKING_STAGES = 3
 _ADDITION_COST, _MATCH_COST = 1, 2
-# The error rule waits for the whole pipeline, so there a stage is as slow as a block RAM allows.
+# The error rule can wait for the whole pipeline, so there a stage is as slow as a block RAM allows.
 _LOOP_STAGE_COST = 5
+# Where two random words have a row in common more often than this, most words would wait anyway.
+_MOST_CLASHES = 1 / 8
+_QUICK_HASH_BITS = 32  # A hash of no more bits, unfolded, leaves time to compare it in its clock.
 
 
 class AutomatonPlan(StagePlan):
@@ -55,6 +60,10 @@ class AutomatonPlan(StagePlan):
         """An entry of the history is a symbol under a bit that says it is filled. This is the
         start mark, or empty."""
 
+        whole = automaton.reward.bit_count() == (automaton.weight_max + 1).bit_count() == 1
+        self.counts = error and whole and automaton.weight_bits > 2
+        """Whether a weight steps as an up-down counter does."""
+
         additions = levels(self.taps)
         costs = [_ADDITION_COST] * additions + [_MATCH_COST] * levels(self.lanes)
         wanted = -(-sum(costs) // _LOOP_STAGE_COST) if error else len(costs)
@@ -65,13 +74,20 @@ class AutomatonPlan(StagePlan):
         self.stages = self.ranking_stages + (slices > 1) + error
         """From the row register to the result."""
         self.pick_stages = int(self.stages - 2 > additions)
-        """Picking the input symbol's lane gets a stage more if the additions can spare it."""
+        """Picking the input symbol's weights gets a stage more if the additions can spare it."""
         self.supporting = _place_registers([1] * additions, self.stages - 2 - self.pick_stages)
-        """As `adding`, for the input symbol's own sum."""
+        """As `adding`, for the sum of those. The error rule needs neither."""
 
         self.latency_cycles = slices + 2 + self.stages
-        # The error rule's writes start with its result. Words that do not learn never wait.
+        # The error rule's writes start with its result, and a word that needs them waits.
+        self.correcting_clock = self.latency_cycles - 3
         self.clocks_per_tick = self.latency_cycles + slices - 1 if error else slices
+        self.backlog_clocks = range(0)
+        """When a word that awaits correction moves to each place in the backlog. It can stay in
+        the last for a clock past its turn."""
+        if error and slices == 1 and _clash_rate(automaton) <= _MOST_CLASHES:
+            self.overlapped_cycles = pace = _overlapped_cycles(automaton)
+            self.backlog_clocks = range(self.correcting_clock + 2 - pace, 0, -pace)[::-1]
         self.spacing_cycles = slices
         self.ageing_cycles = slices + 2 * error
         self.erasing_cycles = max(automaton.tap_rows) * slices
@@ -134,6 +150,20 @@ class AutomatonPlan(StagePlan):
 
     def unpack(self, rows: Rows) -> StageState:
         return contents.unpack(self.automaton, rows)
+
+
+def _clash_rate(automaton: AutomatonSpec) -> float:
+    """In how many taps two words pick the same row, on average, if the symbols are random."""
+    taps = zip(automaton.all_taps, automaton.tap_rows, strict=True)
+    return sum(1 / min(rows, automaton.columns**tap.span) for tap, rows in taps)
+
+
+def _overlapped_cycles(automaton: AutomatonSpec) -> int:
+    """Two passes a word, and a clock more if the next word's rows take a whole one to find."""
+    return 2 + any(
+        tap.span * automaton.symbol_bits > _QUICK_HASH_BITS or (tap.rows or 1).bit_count() > 1
+        for tap in automaton.all_taps
+    )
 
 
 def _place_registers(costs: Sequence[int], stages: int) -> list[int]:

@@ -60,6 +60,8 @@ class Estimate(Resources):
     fits: bool
     fmax_mhz: float | None
     clocks_per_tick: int
+    overlapped_clocks_per_tick: int | None = None
+    """Where words overlap: the clocks of one that need not wait for an earlier one's update."""
     latency_cycles: int
     tools: dict[str, str]
     folded: "Estimate | None" = None
@@ -116,6 +118,7 @@ def cost_on(
             fits=all(getattr(used, key) <= limit for key, limit in available.items()),
             fmax_mhz=None,
             clocks_per_tick=plan.clocks_per_tick,
+            overlapped_clocks_per_tick=plan.overlapped_cycles or None,
             latency_cycles=plan.latency_cycles + QUEUE_CYCLES * (spec.bus is not None),
             tools=tools,
             blocks=blocks,

@@ -14,7 +14,7 @@ from neurochip.rtl.formal.monitor import Monitor, case, implies
 from neurochip.rtl.formal.one_row import watch_row
 from neurochip.rtl.formal.streams import watch_streams
 
-RANKING = ("ranking.match_*", "support.sum_*")
+RANKING = ("ranking.match_*", "ranking.picked*", "support.sum_*")
 """Who wins and by how much, on which neither the timing nor the size of a step depends."""
 _FOUND_AFTER = 3  # Clocks from taking a word until its first slice is in `found`.
 
@@ -81,6 +81,8 @@ def _claim_memory(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> N
     monitor.lemma(Mux(passing, step.slice < automaton.slices, step.slice == 0))
     _claim_weights(monitor, core, rows)
     _claim_prediction(monitor, core, ["tap*_answer"] if any_row_is_legal else [])
+    if core.backlog:
+        _claim_order(monitor, core)
 
 
 def _legal(core: AutomatonCore, entry: Value) -> Value:
@@ -115,6 +117,21 @@ def _claim_weights(monitor: Monitor, core: AutomatonCore, rows: list[Value]) -> 
     rises = (weight == top) & (before != top) & ~exempt
     name = "weights never exceed their maximum or wrap"
     monitor.claim(name, holds, rises, "a weight saturates", *RANKING)
+
+
+def _claim_order(monitor: Monitor, core: AutomatonCore) -> None:
+    """The solver picks a row of each tap. Once a word is scored on it, it is not written until
+    that word's own turn: any sooner write would be that of an earlier word."""
+    scoring, clocks = core.sequencer.step.scoring, core.plan.correcting_clock + 1
+    stale = []
+    for k, ram in enumerate(core.weights.rams):
+        row = monitor.any_constant(len(ram.read.addr))
+        read = scoring & core.line.rows.active[k] & (ram.read.addr == row)
+        lately = read | monitor.trail(read, clocks, reset=True).any()
+        stale.append(lately & ram.write.en & (ram.write.addr == row))
+    overtaken = core.weights.writing & monitor.trail(scoring, clocks, reset=True).any()
+    name, cover = "a word is scored on no row that awaits an update", "two words overlap"
+    monitor.claim(name, ~Cat(stale).any(), overtaken, cover, "tap*_answer", *RANKING)
 
 
 def _claim_prediction(monitor: Monitor, core: AutomatonCore, ignored: list[str]) -> None:

@@ -17,15 +17,19 @@ class DelayLine(Block):
     `rows` changes a clock after `shift.take` or `shift.age`, and stands until the next. A replaying
     word enters before its symbol is known. With `shift.replayed`, `predicted` stands in for the
     newest entry at once, so that the next word need not wait a clock. Reset blanks the history.
+    `coming` follows the history at once.
     """
 
     shift: Any
     predicted: Signal
     rows: Any
+    coming: Any
 
     def __init__(self, plan: AutomatonPlan) -> None:
         inputs = {"shift": In(ports.shift(plan)), "predicted": In(plan.automaton.symbol_bits)}
-        super().__init__(inputs | {"rows": Out(ports.rows(plan))})
+        super().__init__(
+            inputs | {"rows": Out(ports.rows(plan)), "coming": Out(ports.coming(plan))}
+        )
         self.plan, self.history = plan, self.add_registers(plan.registers("history"))
 
     def build(self, m: Module) -> None:
@@ -47,9 +51,11 @@ class DelayLine(Block):
             active = Signal(name=f"tap{k}_active", reset_less=True)
             m.d.comb += [self.rows.row[k].eq(row), self.rows.active[k].eq(active)]
             picked, filled = self._row(m, k, past), past[tap.delay - 1][-1] & ~shift.start
+            m.d.comb += self.coming.row[k].eq(picked)
             if automaton.boundaries:  # A new sequence sees start marks, not an empty history.
-                picked = Mux(shift.start, self._row(m, k, [blank] * len(past)), picked)
-                filled = Const(1)
+                opening = self._row(m, k, [blank] * len(past))
+                m.d.comb += self.coming.opening[k].eq(opening)
+                picked, filled = Mux(shift.start, opening, picked), Const(1)
             with m.If(shift.take):
                 m.d.sync += [row.eq(picked), active.eq(filled)]
             if automaton.age_every:

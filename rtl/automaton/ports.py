@@ -26,6 +26,23 @@ def rows(plan: AutomatonPlan) -> Signature:
     return Signature({"row": Out(max(plan.row_bits)).array(plan.taps), "active": Out(plan.taps)})
 
 
+def coming(plan: AutomatonPlan) -> Signature:
+    """Each tap's `row` for the next word, and its `opening` row if that word starts a sequence."""
+    each = Out(max(plan.row_bits)).array(plan.taps)
+    return Signature({"row": each, "opening": each})
+
+
+def backlog() -> Signature:
+    """Whether a correction is `pending`, and whether the next word may need its row."""
+    return _outputs("pending", "clash")
+
+
+def orders(plan: AutomatonPlan) -> Signature:
+    """All that the weights are told: a pass and its rows, and later the error rule's verdict."""
+    parts = {"step": step(plan), "rows": rows(plan), "rival": leader(plan), "correct": 1}
+    return Signature({name: Out(part) for name, part in parts.items()})
+
+
 def read(plan: AutomatonPlan) -> Signature:
     """Clock 2: a slice of each tap's row, or zeros if the tap is not `active`. `own` marks the
     input symbol's lane, if it is in that slice."""

@@ -16,27 +16,31 @@ class Sequencer(Block):
 
     A word on `i` starts a scoring pass on `step` in the next clock. Under the error rule, one that
     learns has a correcting pass too, timed to reach the write stage together with its result. The
-    next word waits for that, so an update is never late. A step of the ageing sweep is a pass of
-    its own between two words. `busy` is high while a pass or an erasure is on or due.
+    next word waits for that, so an update is never late. Where words overlap, that pass is left to
+    the `backlog`, and the next word waits only while that reports a clash. A step of the ageing
+    sweep is a pass of its own between two words, after all corrections. `busy` is high while a
+    pass of its own or an erasure is on or due.
 
     Reset ends a pass and holds `i.ready` low for a clock. It leaves the sweep and an erasure alone.
     """
 
     i: Any
     forget: Signal
+    backlog: Any
     shift: Any
     step: Any
     busy: Signal
 
     def __init__(self, plan: AutomatonPlan) -> None:
         outputs = {"shift": Out(ports.shift(plan)), "step": Out(ports.step(plan)), "busy": Out(1)}
-        super().__init__({"i": In(words(plan)), "forget": In(1)} | outputs)
+        inputs = {"i": In(words(plan)), "forget": In(1), "backlog": In(ports.backlog())}
+        super().__init__(inputs | outputs)
         self.plan, ages = plan, plan.automaton.age_every
         self.sweep = self.add_registers(plan.registers("sweep")) if ages else None
 
     def build(self, m: Module) -> None:
         plan, word, shift, step = self.plan, self.i.payload, self.shift, self.step
-        free = Signal(init=1)
+        free, overlapped = Signal(init=1), plan.overlapped_cycles
         due = Signal(name="due") if self.sweep else Const(0)
         learns = word.learn & ~word.replay
         m.d.comb += [shift.take.eq(self.i.valid & self.i.ready), shift.age.eq(free & due)]
@@ -49,12 +53,16 @@ class Sequencer(Block):
 
         # Count down the clocks for which a word, or an ageing step, keeps the next one out.
         wait = Signal(range(max(plan.latency_cycles, plan.clocks_per_tick)), reset_less=True)
-        hearing = Mux(word.learn, plan.clocks_per_tick - 1, plan.slices - 1)
+        paced = word.learn | self.backlog.pending if overlapped else word.learn
+        hearing = Mux(paced, (overlapped or plan.clocks_per_tick) - 1, plan.slices - 1)
         more = Mux(due, plan.ageing_cycles - 1, Mux(word.replay, plan.latency_cycles - 1, hearing))
-        last_wait = ~free & (wait == 1)
+        last_wait, shorter = ~free & (wait == 1), wait - 1
+        m.d.sync += shift.replayed.eq(last_wait & step.replay)  # It has outlasted any backlog.
+        if overlapped:
+            last_wait &= ~(self.backlog.clash | due & self.backlog.pending)
+            shorter = Mux(wait == 1, 1, shorter)
         will_be_free = last_wait | free & ~((shift.take | due) & more.any())
-        m.d.sync += [wait.eq(Mux(free, more, wait - 1)), free.eq(will_be_free)]
-        m.d.sync += shift.replayed.eq(last_wait & step.replay)
+        m.d.sync += [wait.eq(Mux(free, more, shorter)), free.eq(will_be_free)]
 
         m.d.comb += step.last_slice.eq(step.slice == plan.slices - 1)
         if plan.slices > 1:
@@ -62,7 +70,7 @@ class Sequencer(Block):
                 m.d.sync += step.slice.eq(Mux(step.last_slice, 0, step.slice + 1))
         m.d.sync += step.scoring.eq(shift.take | step.scoring & ~step.last_slice)
         m.d.sync += step.ageing.eq(shift.age | step.ageing & ~step.last_slice)
-        if plan.error_driven:
+        if plan.error_driven and not overlapped:
             # The pass, and two clocks for its last slice to reach the write stage, end the wait.
             begin = step.learn & ~free & (wait == plan.slices + 2)
             m.d.sync += step.correcting.eq(begin | step.correcting & ~step.last_slice)

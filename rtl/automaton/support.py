@@ -1,14 +1,14 @@
-"""From slices of weights to the input symbol's own score."""
+"""From slices of weights to the input symbol's own score, under the Hebbian rule."""
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.automaton.plan import PICK_LANES, AutomatonPlan
+from neurochip.chip_spec.automaton.plan import AutomatonPlan
 from neurochip.rtl.automaton import ports
-from neurochip.rtl.automaton.trees import add, tree
+from neurochip.rtl.automaton.trees import add, pick, tree
 from neurochip.rtl.lib.logic import delayed
 
 
@@ -42,17 +42,12 @@ class Support(wiring.Component):
         # `own` is one-hot or 0, so an or picks the weight: over the lanes, then over the slices.
         own = [Signal(bits, name=f"tap{k}_own", reset_less=True) for k in range(plan.taps)]
         for k, found in enumerate(self.read.found):
-            picked = []
-            for bit in range(bits):
-                lanes = found[bit::bits] & self.read.own
-                groups = (lanes[at : at + PICK_LANES] for at in range(0, len(lanes), PICK_LANES))
-                hits = Cat(group.any() for group in groups)
-                picked.append(delayed(m, hits, plan.pick_stages, f"tap{k}_picked{bit}").any())
+            picked = pick(m, found, self.read.own, plan.pick_stages, f"tap{k}_picked")
             if plan.slices == 1:
-                m.d.sync += own[k].eq(Cat(picked))
+                m.d.sync += own[k].eq(picked)
             else:
                 with m.If(scoring):
-                    m.d.sync += own[k].eq(Cat(picked) | Mux(first, 0, own[k]))
+                    m.d.sync += own[k].eq(picked | Mux(first, 0, own[k]))
 
         silent = [asked[k] & (weight == 0) for k, weight in enumerate(own)]
         m.d.comb += self.score.eq(tree(m, own, add, plan.supporting, "sum"))

@@ -1,9 +1,10 @@
-"""Pipelined trees of additions and comparisons."""
+"""Pipelined trees of additions, comparisons and choices."""
 
 from collections.abc import Callable, Sequence
 
-from amaranth import Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 
+from neurochip.chip_spec.automaton.plan import PICK_LANES
 from neurochip.rtl.lib.logic import delayed
 
 
@@ -14,6 +15,16 @@ def add(_level: int, terms: Sequence[Value]) -> Value:
 def exceeds(a: Value, b: Value) -> Value:
     """`a > b` as a borrow: that maps to one carry chain, where `>` gets levels of LUTs too."""
     return (b - a)[-1]
+
+
+def pick(m: Module, lanes: Value, chosen: Value, clocks: int, name: str) -> Value:
+    """The lane whose bit is set in `chosen`, or 0 if none is, `clocks` later."""
+    bits, planes = len(lanes) // len(chosen), []
+    for bit in range(bits):
+        plane = lanes[bit::bits] & chosen
+        hits = Cat(plane[at : at + PICK_LANES].any() for at in range(0, len(plane), PICK_LANES))
+        planes.append(delayed(m, hits, min(clocks, 1), f"{name}{bit}").any())
+    return delayed(m, Cat(planes), clocks - 1, name)  # type: ignore[no-any-return]
 
 
 def tree(

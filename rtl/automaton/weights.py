@@ -15,30 +15,26 @@ from neurochip.rtl.lib.logic import delayed, registered
 class Weights(Block):
     """Reads a slice of each tap's row, and writes it back changed.
 
-    `read` comes two clocks after `step` and `rows`. The Hebbian rule needs no scores, so it writes
-    at clock 1, and the RAM's forwarding covers a row that is read again at once. The error rule
-    writes at clock 2 of its second pass, if `correct` is high then; `rival` must be there a clock
-    earlier. `writing` is high in the clock of any write. Reset keeps the weights.
+    `read` comes two clocks after the `step` and `rows` of its `orders`. The Hebbian rule needs no
+    scores, so it writes at clock 1, and the RAM's forwarding covers a row that is read again at
+    once. The error rule writes at clock 2 of its second pass, if `correct` is high then; `rival`
+    must be there a clock earlier. `writing` is high in the clock of any write. Reset keeps the
+    weights.
     """
 
-    step: Any
-    rows: Any
-    rival: Any
-    correct: Signal
+    orders: Any
     read: Any
     writing: Signal
 
     def __init__(self, plan: AutomatonPlan) -> None:
         super().__init__(
-            {"step": In(ports.step(plan)), "rows": In(ports.rows(plan))}
-            | {"rival": In(ports.leader(plan)), "correct": In(1)}
-            | {"read": Out(ports.read(plan)), "writing": Out(1)}
+            {"orders": In(ports.orders(plan)), "read": Out(ports.read(plan)), "writing": Out(1)}
         )
         self.plan, self.automaton = plan, plan.automaton
         self.rams = [self.add_ram(plan.ram(f"tap{k}")) for k in range(plan.taps)]
 
     def build(self, m: Module) -> None:
-        plan, step, error = self.plan, self.step, self.plan.error_driven
+        plan, orders, step, error = self.plan, self.orders, self.orders.step, self.plan.error_driven
         reading = step.scoring | step.correcting
         has_symbol = ~step.replay & (step.symbol < self.automaton.columns)
         rewarding = has_symbol & (step.correcting if error else step.scoring & step.learn)
@@ -49,13 +45,13 @@ class Weights(Block):
         # At the write stage the input symbol's lane goes up. The rival's goes down, or all age.
         up, down = own, registered(m, step.ageing, "ageing").replicate(plan.lanes)
         if error:
-            lowering = registered(m, step.correcting, "correcting") & self.rival.present
-            rival = self._lane_of(self.rival.symbol, registered(m, step.slice, "slice"), lowering)
+            lowering = registered(m, step.correcting, "correcting") & orders.rival.present
+            rival = self._lane_of(orders.rival.symbol, registered(m, step.slice, "slice"), lowering)
             up, down = self.read.own, registered(m, rival | down, "lower")
 
         for k, (ram, count) in enumerate(zip(self.rams, self.automaton.tap_rows, strict=True)):
             # Clock 0. A RAM holds the first slice of every row, then the second, and so on.
-            address, active = self.rows.row[k][: plan.row_bits[k]], self.rows.active[k]
+            address, active = orders.rows.row[k][: plan.row_bits[k]], orders.rows.active[k]
             if plan.slices > 1 and count.bit_count() == 1:
                 address = Cat(address[: levels(count)], step.slice)
             elif plan.slices > 1:
@@ -85,7 +81,7 @@ class Weights(Block):
                 # Reset drops these, or a write could still come after `idle` has risen.
                 surely = erasing | registered(m, active & step.ageing, f"{name}_ages", reset=True)
                 if_wrong = delayed(m, active & rewarding, 2, f"{name}_corrects", reset=True)
-                m.d.comb += ram.write.en.eq(registered(m, surely, name) | if_wrong & self.correct)
+                m.d.comb += ram.write.en.eq(registered(m, surely, name) | if_wrong & orders.correct)
             else:
                 writes = erasing | active & (rewarding | step.ageing)
                 m.d.comb += ram.write.en.eq(registered(m, writes, name))
@@ -101,6 +97,9 @@ class Weights(Block):
         automaton, lanes = self.automaton, []
         for lane in range(automaton.lane_count):
             weight = kept = weights.word_select(lane, automaton.weight_bits)
+            if self.plan.counts:
+                lanes.append(_counted(weight, up[lane], down[lane], levels(automaton.reward)))
+                continue
             if self.plan.error_driven or automaton.age_every:
                 kept = Mux(down[lane], self._stepped(weight, -1), weight)
             lanes.append(Mux(up[lane], self._stepped(weight, automaton.reward), kept))
@@ -118,3 +117,19 @@ class Weights(Block):
         if step < 0:
             return Mux(weight < -step, 0, weight + step)[:bits]
         return Mux(weight > top - step, top, weight + step)[:bits]
+
+
+def _counted(weight: Value, up: Value, down: Value, place: int) -> Value:
+    """`weight` plus 2^`place` or less 1, stopping at all ones and at 0.
+
+    Both steps flip a run of bits, so they share their logic: half that of a table for each.
+    """
+    low, high = weight[:place], weight[place:]
+    at_end = Mux(up, high.all(), ~high.any())
+    lowered = down & ~(at_end & ~low.any())
+    bits = [Mux(up, low[b] | at_end, low[b] ^ (lowered & ~low[:b].any())) for b in range(place)]
+    flips = ~at_end & (up | down & ~low.any())
+    for b in range(len(high)):
+        bits.append(high[b] ^ flips)
+        flips = (bits[-1] ^ high[b]) & (high[b] == up)
+    return Cat(bits)

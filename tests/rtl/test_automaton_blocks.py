@@ -5,6 +5,7 @@ import pytest
 from amaranth.sim import Simulator
 
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.rtl.automaton.backlog import Backlog
 from neurochip.rtl.automaton.delay_line import DelayLine
 from neurochip.rtl.automaton.error_rule import ErrorRule
 from neurochip.rtl.automaton.ranking import Ranking
@@ -77,7 +78,7 @@ def test_the_delay_line_shifts_takes_a_replayed_symbol_at_once_and_starts_anew()
 
 def test_hebbian_weights_saturate_and_a_row_read_again_at_once_is_new():
     block = Weights(plan_of(weight_max=2))
-    step, rows = block.step, block.rows
+    step, rows = block.orders.step, block.orders.rows
     word = [
         (step.scoring, 1),
         (step.learn, 1),
@@ -92,15 +93,58 @@ def test_hebbian_weights_saturate_and_a_row_read_again_at_once_is_new():
 
 def test_a_correction_raises_the_symbol_and_lowers_the_rival_only_if_asked():
     block = Weights(plan_of(reward=2, **ERROR))
-    step, tap, clocks = block.step, (block.rows.active, 1), []
+    orders = block.orders
+    step, tap, clocks = orders.step, (orders.rows.active, 1), []
     for symbol, rival, correct in (0, 1, 1), (3, 0, 1), (2, 0, 0):
         clocks += [
             [tap, (step.correcting, 1), (step.symbol, symbol)],
-            [(block.rival.present, 1), (block.rival.symbol, rival)],
-            [(block.correct, correct)],
+            [(orders.rival.present, 1), (orders.rival.symbol, rival)],
+            [(orders.correct, correct)],
         ]
     [found] = run(block, [*clocks, [tap, (step.scoring, 1)], [], []], block.read.found[0])
     assert found[2::3] == [0, lanes(2, 0, 0, 0), lanes(1, 0, 0, 2), lanes(1, 0, 0, 2)]
+
+
+@pytest.mark.parametrize(("top", "reward"), [(7, 1), (7, 4), (15, 2), (31, 4), (7, 3), (6, 2)])
+def test_a_weight_stops_at_both_ends_from_every_value(top, reward):
+    block = Weights(plan_of(alphabet=2, delays=1, rule="error", weight_max=top, reward=reward))
+    orders, clocks, expected, weight = block.orders, [], [], 0
+    for rises in range(top + 2):  # Up to the top, then one step further down each time.
+        for up in [True] * (top // reward + 1) + [False] * rises:
+            clocks += [
+                [
+                    (orders.rows.active, 1),
+                    (orders.step.correcting, 1),
+                    (orders.step.symbol, not up),
+                ],
+                [(orders.rival.present, 1), (orders.rival.symbol, up)],
+                [(orders.correct, 1)],
+            ]
+            expected.append(weight)
+            weight = min(weight + reward, top) if up else max(weight - 1, 0)
+    [found] = run(block, clocks, block.read.found[0][: top.bit_length()])
+    assert found[2::3] == expected
+
+
+def test_the_backlog_corrects_each_word_in_turn_and_gives_way_to_a_new_one():
+    block = Backlog(plan := plan_of(delays=None, taps=[{"span": 3, "rows": 64}], **ERROR))
+    asked, told = block.asked, block.told
+    assert (plan.overlapped_cycles, plan.correcting_clock) == (2, 4)
+    clocks = [[(block.coming.row[0], 11)] for _ in range(14)]
+    for first, row in (1, 11), (3, 22), (5, 33):
+        clocks[first - 1].append((block.take, 1))
+        clocks[first] += [(asked.step.scoring, 1), (asked.step.learn, 1)]
+        for clock in first, first + 1:
+            clocks[clock] += [(asked.rows.row[0], row), (asked.rows.active, 1)]
+        clocks[first + 5].append((asked.rival.symbol, row // 11))
+        clocks[first + 6].append((asked.correct, row != 22))
+    outputs = told.step.correcting, told.rows.row[0], told.rival.symbol, told.correct
+    correcting, *seen, clash = np.array(run(block, clocks, *outputs, block.status.clash))
+    passes = np.flatnonzero(correcting)
+    assert passes.tolist() == [6, 7, 9]  # The third word displaces the first one's.
+    after = [each[passes + clock].tolist() for clock, each in enumerate(seen)]
+    assert after == [[11, 22, 33], [1, 2, 3], [1, 0, 1]]
+    assert np.flatnonzero(clash).tolist() == [1, 2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize(
@@ -114,8 +158,10 @@ def test_the_ranking_breaks_a_tie_by_xor_and_leaves_the_input_out_for_the_error_
     found = zip(block.read.found, (lanes(3, 2, 3), lanes(1, 3, 2)), strict=True)
     clocks = [[(block.random, random)], [], [*found, (block.read.own, 0b10)]]
     clocks += [[]] * plan.ranking_stages
-    symbol, score = run(block, clocks, block.leader.symbol, block.leader.score)
+    outputs = block.leader.symbol, block.leader.score, block.support
+    symbol, score, support = run(block, clocks, *outputs)
     assert (symbol[-1], score[-1]) == leader
+    assert support[-1] == (5 if plan.error_driven else 0)
 
 
 def test_support_adds_the_symbols_lane_and_counts_active_taps_without_a_weight():

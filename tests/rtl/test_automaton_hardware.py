@@ -5,17 +5,25 @@ from amaranth.sim import Simulator
 from hypothesis import given, settings
 
 import neurochip
+from neurochip.flow.proof import prove
+from neurochip.golden_model.automaton.reference import AutomatonReference
+from neurochip.rtl.automaton.backlog import Backlog
 from neurochip.rtl.cores import core_of
 from tests.generators.automaton_cases import automata, spec_of
 
 TAPS = [{"delay": 1}, {"span": 3, "rows": 20}, {"delay": 66, "span": 2, "rows": 16}]
 ERROR = {"taps": TAPS, "rule": "error", "reward": 2, "margin": 5}
+ROOMY = [{"span": 2, "rows": 32}, {"delay": 2, "span": 3, "rows": 64}]
+FOLDED = [{"span": 2, "rows": 24}, {"span": 12, "rows": 64}]
+OVERLAPPED = ERROR | {"alphabet": 6, "weight_max": 15, "taps": ROOMY}
 CORNERS = {
     "printed": {"alphabet": 32, "delays": 8},
     "one symbol": {"alphabet": 1, "delays": 1, "rule": "error", "weight_max": 3},
     "counting": {"alphabet": 5, "delays": 3, "weight_max": 5, "age_every": 3, "boundaries": True},
     "error": {"alphabet": 11, "weight_max": 40, "age_every": 7} | ERROR,
     "error in slices": {"alphabet": 10, "weight_max": 7, "lanes": 4, "boundaries": True} | ERROR,
+    "overlapped": OVERLAPPED,
+    "overlapped, slow hashes": OVERLAPPED | {"taps": FOLDED, "boundaries": True, "age_every": 9},
     "256 symbols": {"alphabet": 256, "delays": 2, "boundaries": True, "age_every": 2},
 }
 
@@ -83,15 +91,61 @@ def test_the_stated_clocks_per_tick_and_per_replay_are_kept(table):
     simulator.add_clock(1e-6)
     simulator.add_testbench(bench)
     simulator.run()
+    gaps[0] -= {core.plan.overlapped_cycles}  # Until the repeated symbol fills the history.
     assert gaps == {0: {core.plan.clocks_per_tick}, 1: {core.plan.latency_cycles}}
 
 
+@pytest.mark.parametrize(("taps", "pace"), [(ROOMY, 2), (FOLDED, 3)])
+def test_a_word_waits_only_for_a_row_that_is_still_to_be_corrected(taps, pace):
+    spec = spec_of(**OVERLAPPED | {"taps": taps})
+    core, reference = core_of(spec), AutomatonReference(spec.stages[0])
+    symbols, taken, rows = np.random.default_rng(0).integers(6, size=120).tolist(), [], []
+    for symbol in symbols:
+        rows.append({(k, row) for k in range(len(taps)) if (row := reference.row(k)) >= 0})
+        reference.tick(symbol, 0, 0, 1)
+
+    async def bench(context):
+        context.set(core.i.valid, 1)
+        for clock in range(len(symbols) * core.plan.clocks_per_tick):
+            context.set(core.i.payload, {"symbol": symbols[len(taken) % len(symbols)], "learn": 1})
+            taken.extend([clock] * (await context.tick().sample(core.i.ready))[-1])
+
+    simulator = Simulator(core)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    plan = core.plan.stages["automaton"]
+    assert plan.overlapped_cycles == pace
+    for t in range(12, len(symbols)):
+        late = [taken[s] + plan.correcting_clock in taken[:t] for s in range(t)]
+        written = [taken[s] + plan.clocks_per_tick + late[s] for s in range(t) if rows[s] & rows[t]]
+        assert taken[t] == max([taken[t - 1] + pace, *written])
+    assert {pace, plan.clocks_per_tick} <= set(np.diff(taken).tolist())
+
+
+def test_a_word_that_overtakes_an_update_fails_its_proof(monkeypatch):
+    spec = spec_of(alphabet=3, taps=[{"span": 2, "rows": 8}], rule="error")
+    report = prove(spec)
+    assert report.passed and {verdict.method for verdict in report.proved} == {"induction"}
+    elaborate = Backlog.elaborate
+
+    def hasty(backlog, platform):
+        m = elaborate(backlog, platform)
+        m.d.comb += backlog.status.clash.eq(0)
+        return m
+
+    monkeypatch.setattr(Backlog, "elaborate", hasty)
+    failed = [verdict.property for verdict in prove(spec, depth=12).failed]
+    assert "a word is scored on no row that awaits an update" in failed
+
+
 @pytest.mark.parametrize("clocks", range(1, 14))
-def test_no_write_follows_once_a_reset_has_left_the_core_idle(clocks):
+@pytest.mark.parametrize("tap", [{}, {"span": 2, "rows": 8}], ids=["waiting", "overlapped"])
+def test_no_write_follows_once_a_reset_has_left_the_core_idle(tap, clocks):
     m = Module()
     m.domains.sync = sync = ClockDomain()
     m.submodules.core = core = core_of(
-        spec_of(alphabet=2, delays=1, rule="error", boundaries=True, age_every=1)
+        spec_of(alphabet=2, taps=[tap], rule="error", boundaries=True, age_every=1)
     )
     idle = []
 

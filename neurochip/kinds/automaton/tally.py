@@ -27,7 +27,10 @@ def count(tally: Tally, plan: AutomatonPlan) -> None:
     _count_delay_line(tally, plan)
     _count_weights(tally, plan)
     _count_ranking(tally, plan)
-    _count_support(tally, plan)
+    if not plan.error_driven:
+        _count_support(tally, plan)
+    if plan.overlapped_cycles:
+        _count_backlog(tally, plan)
 
 
 def _count_delay_line(tally: Tally, plan: AutomatonPlan) -> None:
@@ -55,7 +58,9 @@ def _count_weights(tally: Tally, plan: AutomatonPlan) -> None:
         # Otherwise, masking an idle tap's answer is a flip-flop's reset, or joins the step's LUT.
         masking = forwards or (not error and bits > 1)
         tally.add("automaton.answers", width * masking, width + (width + 1) * forwards)
-        if bits <= TABLE_BITS:
+        if plan.counts:
+            tally.add("automaton.counting", plan.lanes * (2 * bits - 1))
+        elif bits <= TABLE_BITS:
             tally.add("automaton.stepping", width * max(1, bits + lowers - 2))
         else:
             tally.add("automaton.wide_stepping", _STEP_LUTS[tally.family] * width * max(steps, 0.3))
@@ -64,7 +69,11 @@ def _count_weights(tally: Tally, plan: AutomatonPlan) -> None:
 def _count_ranking(tally: Tally, plan: AutomatonPlan) -> None:
     automaton, lanes, rank = plan.automaton, plan.lanes, plan.rank_bits
     _count_sums(tally, [automaton.weight_bits] * plan.taps, plan.adding, plan.score_bits, lanes)
-    tally.add("automaton.matches", flip_flops=lanes * sum(plan.adding) * plan.error_driven)
+    if plan.error_driven:
+        score, clocks, sliced = plan.score_bits, sum(plan.playing), plan.slices > 1
+        held = score * (bool(clocks) * (groups(lanes, PICK_LANES) + clocks - 1) + sliced)
+        luts = score * (gate_luts(2 * lanes) + sliced)
+        tally.add("automaton.picking", luts, held + lanes * sum(plan.adding))
     entrants, clock = lanes, 2 + sum(plan.adding)
     for level, clocks in enumerate(plan.playing):
         pairs, entrants = entrants // 2, groups(entrants, 2)
@@ -82,9 +91,16 @@ def _count_support(tally: Tally, plan: AutomatonPlan) -> None:
     held = bits * (1 + spare * groups(plan.lanes, PICK_LANES)) + 1 + spare
     tally.add("automaton.picking", taps * bits * picking, taps * held)
     _count_sums(tally, [bits] * taps, plan.supporting, plan.score_bits, 1)
-    if not plan.error_driven:
-        _count_sums(tally, [1] * taps, plan.supporting, taps.bit_length(), 1)
-        tally.add("automaton.picking", taps * gate_luts(bits + 1))
+    _count_sums(tally, [1] * taps, plan.supporting, taps.bit_length(), 1)
+    tally.add("automaton.picking", taps * gate_luts(bits + 1))
+
+
+def _count_backlog(tally: Tally, plan: AutomatonPlan) -> None:
+    rows, places, symbol = sum(plan.row_bits), len(plan.backlog_clocks), plan.automaton.symbol_bits
+    word = rows + plan.taps + symbol
+    comparing = (places + 1) * gate_luts((2 + plan.automaton.boundaries) * rows + 2 * plan.taps)
+    held = places * word + (plan.overlapped_cycles - 2) * rows + plan.correcting_clock + symbol + 6
+    tally.add("automaton.backlog", word + comparing + symbol + 10, held)
 
 
 def _count_sums(
