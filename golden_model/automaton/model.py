@@ -10,6 +10,7 @@ from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.stage import Stage
 from neurochip.golden_model.automaton import fast
+from neurochip.golden_model.limits import check_limits
 
 _COUNTERS = {"random": fast.RANDOM, "age_phase": fast.AGE_PHASE, "age_row": fast.AGE_ROW}
 
@@ -51,7 +52,7 @@ class AutomatonModel:
         flags = [np.ascontiguousarray(words[name], bool) for name in ("start", "replay", "learn")]
         if symbols.ndim != 1 or any(flag.shape != symbols.shape for flag in flags):
             raise InputError("symbol, start, replay and learn must be lists of one length")
-        check_range("symbol", symbols, 0, 2**self.automaton.symbol_bits - 1)
+        check_limits(words, {"symbol": (0, 2**self.automaton.symbol_bits - 1)})
         columns = np.empty((len(fast.RESULTS), len(symbols)), np.int32)
         fast.run(
             (np.ascontiguousarray(symbols, np.int32), flags[0], flags[1], flags[2]),
@@ -100,18 +101,12 @@ class AutomatonModel:
             "age_phase": (0, max(automaton.age_every - 1, 0)),
             "age_row": (0, max(automaton.tap_rows) - 1 if automaton.age_every else 0),
         }
-        for name, (low, high) in limits.items():
-            check_range(name, state[name], low, high)
+        check_limits(state, limits)
         self.weights[:] = state["weights"]
         self.history[:] = state["history"]
         self.threshold = int(state["threshold"][0])
         for name, place in _COUNTERS.items():
             self._counters[place] = state[name][0]
-
-
-def check_range(name: str, values: NDArray[Any], low: int, high: int) -> None:
-    if values.size and not low <= values.min() <= values.max() <= high:
-        raise InputError(f"{name} holds a value out of range; it runs from {low} to {high}")
 
 
 def _tap_table(automaton: AutomatonSpec) -> NDArray[Any]:

@@ -5,7 +5,8 @@ import numpy as np
 from neurochip.chip_spec.automaton.spec import ListenerSpec
 from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.stage import Stage
-from neurochip.golden_model.automaton.model import AutomatonModel, check_range
+from neurochip.golden_model.automaton.model import AutomatonModel
+from neurochip.golden_model.limits import check_limits
 
 
 class ListenerModel:
@@ -63,7 +64,6 @@ class ListenerModel:
         return self.memory.state() | {name: np.array(v, np.uint8) for name, v in own.items()}
 
     def restore(self, state: StageState) -> None:
-        check_range("sounding", state["sounding"], 0, int(self._once))
-        check_range("starting", state["starting"], 0, 1)
+        check_limits(state, {"sounding": (0, int(self._once)), "starting": (0, 1)})
         self.memory.restore(state)
         self._sounding, self._starting = state["sounding"] != 0, bool(state["starting"][0])

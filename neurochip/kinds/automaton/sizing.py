@@ -14,11 +14,10 @@ from typing import Any
 import numpy as np
 
 from neurochip.chip_spec.automaton.spec import MAX_REACH, AutomatonSpec
-from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import CheckFailed
 from neurochip.chip_spec.loading import parse
 from neurochip.chip_spec.spec import Spec
-from neurochip.flow import quick
+from neurochip.flow.fit import fits_easily, likely_use
 from neurochip.golden_model.chain import model_of
 from neurochip.kinds.automaton import capacity, training
 from neurochip.kinds.automaton.corpus import Corpus, Passage, Source
@@ -28,7 +27,6 @@ _PASS_LIMITS = (6, 30)  # A larger memory is preferred to many passes.
 _TAP_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24)
 _ROW_COUNTS = [2**bits for bits in range(6, 19)]
 _LANE_COUNTS = (None, 32, 16, 8, 4)
-_LOGIC_SHARE = 0.8  # Room for the error of the quick estimate, and for routing.
 
 
 @dataclass(frozen=True)
@@ -96,8 +94,6 @@ def _candidates(spec: Spec, device: Device, span: int, rule: dict[str, Any]) -> 
     """Specs that should fit the device: the quickest first, and of those the smallest."""
     kept = spec.table(AutomatonSpec).model_dump(include={"alphabet", "normalize", "boundaries"})
     base = AutomatonSpec.model_validate(kept | rule | {"taps": [{"rows": 2}], "ram": "block"})
-    # Each family without a quick estimate has blocks as large as ECP5's, and LUTs no smaller.
-    family = device.family if device.family in quick.FAMILIES else "ecp5"
     by_slices = {base.replace(lanes=lanes).slices: lanes for lanes in reversed(_LANE_COUNTS)}
     for _, lanes in sorted(by_slices.items()):
         fitting = {}
@@ -106,9 +102,7 @@ def _candidates(spec: Spec, device: Device, span: int, rule: dict[str, Any]) -> 
                 automaton = base.replace(taps=[{"span": span, "rows": rows}] * count, lanes=lanes)
                 table = automaton.model_dump(exclude_defaults=True)
                 candidate = parse({"name": spec.name, "seed": spec.seed, "automaton": table})
-                used = quick.resources_of(quick.tally_of(ChipPlan(candidate), family))
-                logic = max(used.logic_cells or 0, used.luts)
-                if used.ram_blocks > device.ram_blocks or logic > _LOGIC_SHARE * device.luts:
+                if not fits_easily(candidate, device.name):
                     break  # More rows take no less.
-                fitting[used.ram_blocks, count, -rows] = candidate
+                fitting[likely_use(candidate, device.name).ram_blocks, count, -rows] = candidate
         yield from (fitting[key] for key in sorted(fitting))
