@@ -82,7 +82,7 @@ class Section(BaseModel):
         return table
 
     def replace(self, **changes: Any) -> Self:
-        """A validated copy with other values. Unlike `model_copy`, it keeps no cached property."""
+        """A validated copy with other values, which keeps no cached property."""
         fields = type(self).__pydantic_fields__
         given = {name: getattr(self, name) for name in self.model_fields_set} | changes
         return self.model_validate({fields[name].alias or name: v for name, v in given.items()})

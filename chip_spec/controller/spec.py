@@ -69,7 +69,7 @@ class ControllerSpec(AnyControllerSpec):
     hope: Worth | None = None
     """The promise of an action that is not yet reliable. Set it near the best worth that a state
     can have: lower settles early, and higher explores for longer. By default `horizon`."""
-    curiosity: Worth = Field(default=0.0, ge=0)
+    curiosity: float = Field(default=0.0, ge=0, le=1e12, strict=True)
     """A bonus that falls as about 1/√n with an action's number of outcomes."""
     explore: float = Field(default=0.0, ge=0, le=1, strict=True)
     """The share of random decisions, in steps of 1/4,096."""

@@ -202,7 +202,7 @@ class Analysis:
             lines.append(f"and {total - len(rows):,} more")
         if self.false_images:
             lines.append(
-                f"Expected ticks to the first false image: {worded(self.false_images.first)}"
+                f"Expected ticks until noise trains a neuron: {worded(self.false_images.first)}"
             )
         return "\n".join(lines)
 

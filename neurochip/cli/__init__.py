@@ -34,6 +34,7 @@ def cli() -> None:
 
 def main() -> NoReturn:
     """The `neurochip` program: long steps are announced, and Ctrl-C leaves no child behind."""
+    gc.set_threshold(50_000)  # Imports make many objects, and no garbage to search for.
     steps = logging.getLogger("neurochip")
     steps.addHandler(logging.StreamHandler())
     steps.setLevel(logging.INFO)

@@ -48,7 +48,8 @@ def classifier(
 @options.engine_option
 @options.port_option
 @options.json_option(
-    "accuracy (null without labels), report, and examples, each with name, label and predicted"
+    "accuracy (null without labels), unsure, classes, confusion, report and examples, each "
+    "with name, label, predicted, lead and unsure"
 )
 def classify(
     spec_path: Path,

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 @options.port_option
 @options.json_option(
     "passes and state. An automaton adds symbols, sequences, replay, fullness, calibration and "
-    "threshold; a classifier adds new_classes and, for each pass, right_before"
+    "threshold; a classifier adds examples, classes, new_classes and, for each pass, right_before"
 )
 @log_options
 @click.option(
@@ -45,7 +45,8 @@ def learn(
     For an automaton or a monitor, INPUT is text, a sequence of tokens a line, a CSV or raw log, a
     recording or a stream of numbers. For a classifier it is as DATA in `design classifier`.
     """
-    with neurochip.open(options.load_spec(spec_path), engine, state=state, port=port) as chip:
+    spec = options.load_spec(spec_path, "automaton", "alarm", "classifier")
+    with neurochip.open(spec, engine, state=state, port=port) as chip:
         apply_log_options(chip, reading)
         taught = chip.teach(file, passes)
         if save:
@@ -56,4 +57,5 @@ def learn(
     if taught.failure:
         result["error"] = taught.failure
         click.echo(f"Failed: {taught.failure}", err=True)
-    options.finish(as_json, result, taught.text, passed=not taught.failure)
+    text = taught.text + (f"\nWrote {save}" if save else "")
+    options.finish(as_json, result, text, passed=not taught.failure)

@@ -160,7 +160,11 @@ def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, s
     if save:
         chip.save(save, force=True)  # Checked already, and for `prune` against the whole network.
     result = {"spec": output, "state": save, "neurons": len(chip.counts)}
-    state = f"Wrote {save}, its trained state" if save else "It is blank; --save keeps its state"
+    state = (
+        f"Wrote {save}, its trained state"
+        if save
+        else "It starts untrained. To keep what it has learned here, add --save FILE"
+    )
     finish(as_json, result, f"Wrote {output} with {size}\n{state}")
 
 
@@ -182,7 +186,7 @@ def _keep(chip: "NetworkChip", output: Path, save: Path | None, as_json: bool, s
 @options.state_option
 @options.json_option(
     "ticks, trained, spikes, files and neurons, each with name, trained_at, count, spikes and "
-    "pattern"
+    "pattern. --noise adds ticks_to_false_image, to the whole and to each neuron"
 )
 def analyse(
     spec_path: Path,

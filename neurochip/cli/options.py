@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 MAX_TICKS = 10**12
+_COMMANDS_FOR = {
+    "network": "`run`, which also trains it",
+    "classifier": "`learn` or `classify`",
+    "automaton": "`learn`, `recall`, `predict` or `detect`",
+    "alarm": "`learn`, `detect` or `watch`",
+    "controller": "`control`, which also trains it",
+}
 
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -99,9 +106,10 @@ def load_spec(path: Path, *kinds: str) -> "Spec":
     spec = load(path)
     if kinds and spec.kind.name not in kinds:
         wanted = " or ".join(f"[{kind}]" for kind in kinds)
+        hint = _COMMANDS_FOR.get(spec.kind.name)
         raise InputError(
-            f"{path}: this command needs a spec that ends in {wanted}, "
-            f"but this one ends in [{spec.kind.name}]"
+            f"{path}: this command needs {wanted}, but the spec ends in [{spec.kind.name}]"
+            + (f"; use {hint}" if hint else "")
         )
     given = _given()
     if given.get("save"):

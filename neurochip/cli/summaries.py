@@ -23,13 +23,16 @@ def describe_cosim(report: "CosimReport") -> str:
 
 
 def describe_estimate(estimate: "Estimate") -> str:
+    from neurochip.chip_spec.plan import describe_pace
+
     routed = estimate.fmax_mhz is not None
     how = estimate.provenance
     lines = [f"Resources on {estimate.device}, {how}", f"  {'':14}{'used':>9}{'available':>11}"]
     for label, used, available in estimate.rows():
         share = f"{used / available:7.1%}" if available else ""
         lines.append(f"  {label:14}{used:>9,}{available:>11,} {share}".rstrip())
-    lines.append(f"  Clocks per tick: {estimate.clocks_per_tick:,}")
+    pace = describe_pace(estimate.clocks_per_tick, estimate.overlapped_clocks_per_tick)
+    lines.append(f"  {pace}")
     lines += _by_block(estimate)
     if routed:
         from neurochip.toolchain.timing import describe_path

@@ -38,12 +38,14 @@ OTHER = "<other>"
 
 @dataclass(frozen=True)
 class AlarmScores(Scores):
+    """The automaton's results, and the alarm's score after each symbol."""
+
     score: NDArray[np.float64]
     """In surprises. A sequence's is the last."""
 
 
 class AlarmChip(AutomatonChip):
-    """A monitor. With a quantiser it `watch`es numbers; otherwise it has the automaton's calls.
+    """A monitor. With a quantiser it watches numbers; otherwise it has the automaton's calls.
 
     Scores and thresholds are counted in surprises.
     """

@@ -31,9 +31,14 @@ class Scores:
     predicted: NDArray[Any]
     """Indices; but tokens where the symbols were given as integers that are tokens."""
     best: NDArray[Any]
+    """The predicted symbol's score. 0 means that nothing was associated with those before."""
     support: NDArray[Any]
+    """The score of the symbol that came."""
     surprise: NDArray[Any]
+    """Under the Hebbian rule, how many taps had never met it. Under the error rule, by how much it
+    fell short of leading by `margin`."""
     alarm: NDArray[Any]
+    """Whether the surprise reached the threshold."""
 
 
 class AutomatonChip(Chip):

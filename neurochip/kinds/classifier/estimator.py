@@ -28,27 +28,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     X is pictures (examples, height, width) of uint8, series (examples, channels, ticks), a table
     (examples, features), or a list of such arrays or of files.
 
-    Parameters
-    ----------
-    device
-        The FPGA that the chip must fit.
-    passes
-        The most passes of each `fit` and `partial_fit`; None for the default of `neurochip learn`.
-    seed
-        For the wiring and the order of learning.
-    spec
-        A spec, or its file, to use in place of a design. It brings its own seed.
-    engine
-        "model", or "cxxrtl" for the compiled Verilog.
+    - `device`: the FPGA that the chip must fit.
+    - `passes`: the most passes of each `fit` and `partial_fit`; None for that of `neurochip learn`.
+    - `seed`: for the wiring and the order of learning.
+    - `spec`: a spec, or its file, to use in place of a design. It brings its own seed.
+    - `engine`: "model", or "cxxrtl" for the compiled Verilog.
 
-    Attributes
-    ----------
-    chip_
-        The running chip, with its `spec` and `save`.
-    toml_
-        The spec that was designed, as text; None if one was given.
-    classes_
-        The labels, as y had them.
+    Once fitted it has `chip_`, the running chip with its `spec` and `save`; `toml_`, the text of
+    the spec if it designed one; and `classes_`, the labels as y had them. `score` is the accuracy.
     """
 
     def __init__(
@@ -72,6 +59,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._learn(X, y, classes, first=not hasattr(self, "chip_"))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each example. It learns nothing."""
         check_is_fitted(self, "chip_")
         verdicts = self.chip_.classify(self._examples(X, None, first=False))
         places = {label_text(label): place for place, label in enumerate(self.classes_.tolist())}

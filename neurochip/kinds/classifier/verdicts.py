@@ -32,17 +32,21 @@ class Verdicts:
     lead: NDArray[np.int64]
     """By how much the predicted class outscored the next."""
     unsure: NDArray[np.bool_]
+    """Whether that lead is below the spec's `unsure_below`."""
 
     @property
     def names(self) -> list[str]:
+        """Each example's file, or its place in the array."""
         return self.examples.names
 
     @property
     def labels(self) -> list[str | None]:
+        """Each example's true class, or None."""
         return self.examples.labels
 
     @cached_property
     def predicted(self) -> list[str]:
+        """The class that the chip gave each example."""
         return [self.classes[answer] for answer in self.answers.tolist()]
 
     @cached_property

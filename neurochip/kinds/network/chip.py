@@ -21,7 +21,11 @@ from neurochip.kinds.network.quality import NetworkMeasure
 
 
 class NetworkChip(Chip):
-    """State carries over from one call to the next."""
+    """A network. Its state carries over from one call to the next.
+
+    A `film` is a sequence of input pulses: a file as for `neurochip run`, a (ticks, inputs) array
+    or sparse matrix, a data frame or a dictionary of columns, or a record array of events.
+    """
 
     measure = NetworkMeasure()
     play_file = staticmethod(playback.play_file)
@@ -33,7 +37,7 @@ class NetworkChip(Chip):
     def run(self, pulses: FilmLike, *, learn: bool = True) -> Spikes:
         """Run exactly the ticks of a (ticks, inputs) array, events, a frame or a file.
 
-        Row t is O[t+1]. After an `[encoder]`, it takes one whole example of what that reads.
+        Row t answers tick t. After an `[encoder]`, it takes one whole example of what that reads.
         """
         if self.spec.encoder:
             blocks = self._encoded(pulses, None, learn)
@@ -69,7 +73,7 @@ class NetworkChip(Chip):
     def _encoded(self, source: Any, ticks: int | None, learn: bool) -> Iterator[tuple[int, Spikes]]:
         """The chip's results do not say which words were ticks, so a model of the encoder does."""
         if isinstance(source, Film):
-            raise InputError("after an [encoder] the chip takes samples, and not a film of pulses")
+            raise InputError("after an [encoder] the chip takes samples, and not pulses")
         shadow, start = encoder_model(self.spec), 0
         shadow.restore(self.engine.state()["encoder"])
         size = max(BLOCK_CELLS // len(self.network.output_names), 64)
@@ -92,12 +96,12 @@ class NetworkChip(Chip):
 
     @property
     def counts(self) -> NDArray[np.int32]:
-        """Each neuron's count N."""
+        """Each neuron's count of hits."""
         if isinstance(self.engine, ModelChain):  # Spares unpacking every history.
             return np.array(self.engine.stages["network"].counts)
         return self.engine.state()["network"]["counts"]
 
     @property
     def trained(self) -> NDArray[np.bool_]:
-        """For each neuron, whether its image is formed."""
+        """Whether each neuron is trained."""
         return self.counts >= np.array([neuron.train_at for neuron in self.network.neurons])
