@@ -1,9 +1,10 @@
 # `make demo` and `make test` set up all that they need: Python, a virtual environment and Icarus Verilog.
 PYTHON ?= python3
 VENV := .venv
+SPHINX := $(VENV)/bin/sphinx-build --quiet --fresh-env --fail-on-warning
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/verilator/bin:$(PATH)
 
-.PHONY: demo test lint benchmarks icarus compiler riscv verilator libpython simulator clean
+.PHONY: demo test lint docs reference benchmarks icarus compiler riscv verilator libpython simulator clean
 
 demo: $(VENV)/user simulator
 	$(VENV)/bin/neurochip new word demo
@@ -17,6 +18,21 @@ lint: $(VENV)/developer
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+# The site, in build/site. A warning, a broken link or a stale reference is an error.
+docs: build/reference
+	@for page in build/reference/*.md; do diff -u docs/reference/$${page##*/} $$page || \
+		{ echo "docs/reference is out of date: run 'make reference'"; exit 1; }; done
+	$(SPHINX) -b html -d build/doctrees/site docs build/site
+
+reference: build/reference
+	rm -f docs/reference/*.md
+	cp build/reference/*.md docs/reference/
+
+.PHONY: build/reference
+build/reference: $(VENV)/developer
+	rm -rf $@
+	$(SPHINX) -b markdown -d build/doctrees/reference docs/reference/source $@
 
 # DATA is the folder with the public data sets; see docs/performance.md.
 benchmarks: $(VENV)/developer libpython icarus compiler verilator
