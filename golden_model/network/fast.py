@@ -28,6 +28,7 @@ from neurochip.golden_model.network.streams import (
     Word,
     counted,
     delayed,
+    int64,
     late,
     leading_zeros,
     need_at,
@@ -129,12 +130,12 @@ def _count(
         if not neuron.clears and count == neuron.count_max:
             # Nothing is left to learn, so only the mask stands between hits and spikes.
             fired |= _every_other(hits)
-            reset_at = 64 - np.int64(leading_zeros(fired)) if fired else reset_at
+            reset_at = 64 - int64(leading_zeros(fired)) if fired else reset_at
             break
         events = hits | (leaks & _from_tick(t) if 0 < count < neuron.train_at else NONE)
         if not events:
             break
-        t = np.int64(trailing_zeros(events))
+        t = int64(trailing_zeros(events))
         now = ONE << uint64(t)
         gains, leak = hits & learns & now != NONE, leaks & now != NONE
         count = counted(count, gains, leak, neuron.train_at, neuron.count_max)
@@ -219,7 +220,7 @@ def _follow(hits: Array, clocks: Array, neuron: Any, needs: Array, count: int) -
                 after, gains & now != NONE, leaks & now != NONE, neuron.train_at, neuron.count_max
             )
             if need_at(needs, neuron, after) != need or (after >= neuron.train_at) != trained:
-                return np.int64(w), count
+                return int64(w), count
         count = after
     return len(hits), count
 
@@ -258,7 +259,7 @@ def _steady(
     if done:
         before, spare = output[done - 2] if done > 1 else earlier, max(64 * done - ticks, 0)
         latest = late(before, output[done - 1], spare)
-        recovering = max(0, recovery - np.int64(leading_zeros(latest)))
+        recovering = max(0, recovery - int64(leading_zeros(latest)))
 
     if neuron.shows_formed or not trained:
         output[:] = ALL if trained else NONE
@@ -312,7 +313,7 @@ def _run_ahead(ticks: int, wiring: Any, state: Any, work: Any) -> None:
     past, words = streams.shape[1] - len(clocks), (ticks + 63) >> 6
     for n in ahead:
         neuron, stream = neurons[n], streams[len(taken) + n, past : past + words]
-        w, tries = np.int64(0), _STEADY_TRIES if neuron.recovery < MOST_AGES else 0
+        w, tries = int64(0), _STEADY_TRIES if neuron.recovery < MOST_AGES else 0
         while w < words:
             # Only `forget` leaves an untrained neuron masked, and only for a tick.
             usual = neuron.clears or counts[n] >= neuron.train_at or not recovering[n]
@@ -368,7 +369,7 @@ def _run_loops(ticks: int, spell: int, wiring: Any, lanes: Any, state: Any, work
     A word that is too busy starts a `spell` of that many words in the lanes. Spells grow while
     they follow each other, so that little is lost on trying. Returns the length of the next.
     """
-    clocks, w = work[1], np.int64(0)
+    clocks, w = work[1], int64(0)
     past = state[0].shape[1] - len(clocks)
     while 64 * w < ticks:
         left = ticks - 64 * w
@@ -395,7 +396,7 @@ def run(
     _, _, _, _, outputs, _, _, leak_period = wiring
     streams, _, _, leak_phase = state
     taken, clocks = work[:2]
-    past, spell = streams.shape[1] - len(clocks), np.int64(1)
+    past, spell = streams.shape[1] - len(clocks), int64(1)
     for first in range(0, len(spikes), len(clocks)):
         words = min(len(clocks), len(spikes) - first)
         ticks = min(64 * words, len(learn) - 64 * first)

@@ -15,6 +15,7 @@ from neurochip.golden_model.jit import compiled
 
 Array = NDArray[Any]
 Word = Any
+int64: Any = types.int64
 uint64: Any = types.uint64  # An unsigned index also spares numba its check for negative ones.
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros

@@ -24,8 +24,10 @@ of its own. Raw lines that are given to a spec of plain tokens are refused with 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from neurochip.chip_spec.errors import InputError
+from neurochip.formats.progress import progress
 
 NUMBER, ANY = "<#>", "<*>"
 """In a template: a run of words with digits in them, and any one word."""
@@ -41,6 +43,7 @@ _VARYING = re.compile(
     r".*\d.*|[a-f]{6,}|[A-F]{6,}|[AP]M|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
     r"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 )
+_varies = lru_cache(1 << 14)(_VARYING.fullmatch)
 
 
 def outline(line: str) -> str:
@@ -52,7 +55,7 @@ def shape(line: str) -> str:
     """The line's words, with numbers and dates masked, less the time that it opens with."""
     words: list[str] = []
     for word in outline(line).split()[:_MOST_WORDS]:
-        if not _VARYING.fullmatch(word):
+        if not _varies(word):
             words.append(word)
         elif words and words[-1] != NUMBER:
             words.append(NUMBER)
@@ -86,7 +89,7 @@ def mine(shapes: Iterable[str], similarity: float) -> list[str]:
         raise InputError("raw log lines need Drain3: pip install 'neurochip[logs]'") from None
     drain, clusters = Drain(sim_th=similarity), defaultdict(list)
     rivals: Counter[int] = Counter()
-    for text in shapes:
+    for text in progress(shapes, "Finding templates", "lines"):
         # Drain sorts by the first word, which may be a host's name; a fixed one stands before it.
         cluster, words = drain.add_log_message(f"{NUMBER} {text}")[0].cluster_id, text.split()
         rivals[len(words)] += cluster not in clusters

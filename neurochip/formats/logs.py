@@ -37,6 +37,7 @@ from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, check_line_length
 from neurochip.chip_spec.text import read_pieces
 from neurochip.formats import log_templates
+from neurochip.formats.progress import progress
 from neurochip.formats.table import Table
 
 logger = logging.getLogger(__name__)
@@ -236,6 +237,7 @@ def _table_rows(table: Table, log: LogSpec) -> Iterator[Row]:
             f"{table.name}: no {named} among {', '.join(header)!r:.200}; name it with --{key}, "
             f'or with {key} = "NAME" under [automaton.log]'
             + (", or set stream = true there if the log has no sessions" * (key == "session"))
+            + (". For a column of numbers, use design monitor --column" * (named == "event column"))
         )
     places = {key: _columns(table.header, *names) for key, names in wanted.items()}
     for [place, *others] in places.values():
@@ -278,7 +280,7 @@ def _group(name: str, rows: Iterable[Row], log: LogSpec) -> Events:
         return kinds.setdefault(kind, len(kinds))
 
     rows = iter(rows)
-    for number, session, text in islice(rows, MAX_EVENTS):
+    for number, session, text in progress(islice(rows, MAX_EVENTS), "Reading", "events"):
         if session is None and log.pattern:
             strays, first_stray = strays + 1, first_stray or number
         else:

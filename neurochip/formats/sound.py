@@ -33,6 +33,7 @@ from neurochip.chip_spec.files import PathLike, reading
 from neurochip.chip_spec.network.inputs import InputSpec, Sound
 from neurochip.chip_spec.stage import Stage
 from neurochip.formats.film import MAX_TICK, Chunk, map_npy
+from neurochip.formats.progress import progress_by
 from neurochip.formats.sources import as_input_file, kind_of
 
 MAX_RATE = 10_000_000
@@ -166,7 +167,7 @@ def _samples(recording: Recording, encoder: PcmSpec) -> Iterator[NDArray[np.int1
 def mixed(recording: Recording) -> Iterator[Floats]:
     """Its blocks with the channels averaged. A recording that is empty or cancels is refused."""
     name, count, together, apart = recording.name, 0, 0.0, 0.0
-    for block in recording.blocks:
+    for block in progress_by(len, recording.blocks, "samples", recording.length):
         channels = block.shape[1]
         samples = block.mean(axis=1) if channels > 1 else block[:, 0]
         if not np.isfinite(samples).all():

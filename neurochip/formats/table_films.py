@@ -14,6 +14,7 @@ from neurochip.chip_spec.network.inputs import InputSpec, Level
 from neurochip.formats.columns import Columns, Names, find_columns
 from neurochip.formats.film import MAX_TICK, Chunk, Integers, check_pulses
 from neurochip.formats.frames import Frame
+from neurochip.formats.progress import progress_by
 from neurochip.formats.table import Line, Table, is_value
 from neurochip.formats.times import Times, time_columns
 from neurochip.golden_model.network.levels import Ranges
@@ -127,7 +128,7 @@ def _events(table: Columns, spec: InputSpec, tick: int, source: int) -> Iterator
 
     if isinstance(table, Table):
         table.begin([tick], known=inputs)
-    for _ in table.chunks():
+    for _ in progress_by(int, table.chunks(), "rows"):
         yield table.whole_numbers(tick, MAX_TICK), table.column(source, parse, np.int64), 0
 
 
@@ -169,7 +170,8 @@ def _rows(
         if level.pulse == "entering"
         for name in level.ranges
     ]
-    states = (_states(table, spec, roles, columns, rows) for rows in table.chunks())
+    chunks = progress_by(int, table.chunks(), "rows")
+    states = (_states(table, spec, roles, columns, rows) for rows in chunks)
     if times.counted and not (entering and times.columns):
         spans = _as_they_come(times, states)
     else:

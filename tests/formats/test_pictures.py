@@ -63,3 +63,9 @@ def test_a_bad_file_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(picture, "MAX_PIXELS", 47)
     with pytest.raises(neurochip.InputError, match="has more than 47 pixels"):
         read(tmp_path / "whole.png")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cameras_damaged_notes_are_read_past(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.png", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0")
+    np.testing.assert_array_equal(read(tmp_path / "a.png"), GREY)

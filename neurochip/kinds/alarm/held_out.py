@@ -59,8 +59,12 @@ class Sequences:
     def play(
         self, model: AutomatonModel, wanted: NDArray[np.bool_], *, learn: bool = False
     ) -> Surprises:
-        """The surprise of each `wanted` symbol. The rest of their sequences are only heard."""
-        places, surprises = np.flatnonzero(self.any_in_sequence(wanted)), [np.empty(0, np.int32)]
+        """The surprise of each `wanted` symbol. Those that its taps read are only heard."""
+        reach = model.automaton.reach
+        so_far = np.cumsum(np.pad(wanted, (1, reach)), dtype=np.int32)
+        soon = so_far[reach + 1 :] > so_far[: len(wanted)]
+        places = np.flatnonzero(soon & self.any_in_sequence(wanted))
+        surprises = [np.empty(0, np.int32)]
         for first in range(0, len(places), _BATCH):
             part = places[first : first + _BATCH]
             words: Words = {"symbol": self.symbols[part], "start": self.starts[part]}

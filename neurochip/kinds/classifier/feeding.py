@@ -26,6 +26,7 @@ MAX_EXAMPLE_WORDS = 1 << 28
 _BATCH_WORDS = 1 << 18
 _BATCH_BYTES = 1 << 22
 _SPOOL_BYTES = 1 << 24
+_STACKED_BYTES = 1 << 16  # Larger pictures are shrunk once, and never held many at a time.
 _MARKS = "end", "label", "learn"
 
 Indices = NDArray[np.intp]
@@ -52,7 +53,8 @@ class Feeder:
         self._reader = spec.stages[0].kind.load("chip") if spec.encoder else None
         self._closing, stage = closing_encoder(spec), spec.stage(ClassifierSpec)
         self._own_parts = stage.table.parts if stage.feed and stage.feed.parts == 1 else 1
-        self._stacked = hasattr(self._reader, "read_batch") and examples.stack([0]) is not None
+        one = examples.stack([0]) if hasattr(self._reader, "read_batch") else None
+        self._stacked = one is not None and one.nbytes <= _STACKED_BYTES
         self._added: list[Records] = []
         if self._stacked:
             first = _as_records(self._read_stack(np.zeros(1, np.intp)))

@@ -20,7 +20,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from neurochip.chip_spec.alarm.spec import ONE, AlarmSpec
 from neurochip.chip_spec.automaton.alphabet import check_alphabet
@@ -29,6 +28,7 @@ from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.errors import CheckFailed, InputError
 from neurochip.chip_spec.text import read_pieces
 from neurochip.formats.logs import survey
+from neurochip.formats.progress import progress
 from neurochip.formats.sources import InputFile
 from neurochip.golden_model.chain import model_of
 from neurochip.kinds.alarm import calibration
@@ -210,7 +210,7 @@ def _best_local(
     drafts = list(
         _sized(draft.with_keys("alarm", window=max(_WINDOWS)), normal, device, _LOCAL_TAPS)
     )
-    for sized in tqdm(drafts, unit=" designs", disable=None, leave=False, delay=1):
+    for sized in progress(drafts, "Trying", "designs"):
         stage = sized.spec.stage(AutomatonSpec)
         usual, faulty = held_out_surprises(stage, normal, [normal, damaged])
         for window in _WINDOWS:
@@ -245,7 +245,8 @@ def _best_whole(
     # A sequence that is hardly longer than the window has no time to calm down.
     if np.percentile(normal.lengths, 5) >= 2 * _CALM_WINDOW:
         scorings.insert(0, {"score": "mean+calmest", "window": _CALM_WINDOW})
-    for sized in _sized(draft.with_keys("alarm", **scorings[0]), normal, device, _WHOLE_TAPS):
+    drafts = list(_sized(draft.with_keys("alarm", **scorings[0]), normal, device, _WHOLE_TAPS))
+    for sized in progress(drafts, "Trying", "designs"):
         stage = sized.spec.stage(AutomatonSpec)
         usual, faulty = held_out_surprises(stage, normal, [normal, damaged])
         for trial in (sized.with_keys("alarm", **keys) for keys in scorings):

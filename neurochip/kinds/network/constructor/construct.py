@@ -1,4 +1,19 @@
-"""The constructor: from films to a network whose neurons those films train."""
+"""The constructor: from films to a network whose neurons those films train.
+
+1. A pattern grows from each input, at each of several stretches. Each step adds the window whose
+   pulses accompany the pattern most beyond chance, until none is significant. Chance follows the
+   local activity, so bursts of noise are not patterns.
+2. The pattern with the greatest likelihood over chance is tuned: the edges of its windows move
+   while that catches more occurrences than it admits false ones.
+3. Its pulses are taken out, so that its parts are not found again, and the search repeats.
+4. The model plays the films, and any neuron that they do not train is dropped.
+
+The result has one layer, no inverted synapses, and neurons that need all their pulses. Two patterns
+that differ by no more than their jitter share a neuron. Chance means independent pulses, so noise
+with a rhythm of its own, such as the crossings of filtered noise, can earn a neuron. Of films with
+over a million pulses, the search reads evenly spaced parts with about that many, so it can miss a
+very rare pattern.
+"""
 
 import logging
 import os
@@ -50,7 +65,7 @@ def construct(
     forgetting is as fast as the rarest pattern safely allows.
     """
     if not films:
-        raise InputError("the constructor needs at least one film")
+        raise InputError("the constructor needs at least one file or array")
     # A pipe can be read only once, and finding the inputs is a reading too.
     films = tuple(as_input_file(f) if isinstance(f, str | os.PathLike) else f for f in films)
     known = (
@@ -74,7 +89,7 @@ def construct(
     if not patterns:
         raise CheckFailed(
             f"no pattern of at most {span} ticks recurs {max(train_at, 2)} times and clearly more "
-            "often than chance; try a longer film, a longer --span or a lower --train-at"
+            "often than chance; try more data, a longer --span or a lower --train-at"
         )
     if leak_period == "auto":
         rarest = min(len(pulses.find(pattern).first) for pattern in patterns)

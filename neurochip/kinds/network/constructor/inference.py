@@ -41,11 +41,11 @@ def implied_inputs(films: Sequence[FilmLike]) -> InputSpec:
     """Events and rasters name their inputs. Arrays get x0, x1 ..., and a sound gets `crossing`."""
     first = films[0]
     if isinstance(first, Film):
-        return _validated({"inputs": first.inputs}, "film")
+        return _validated({"inputs": first.inputs}, "data")
     if frame := as_frame(first):
         return _validated({"inputs": _frame_names(frame)}, frame.name)
     if not isinstance(first, str | os.PathLike):
-        return _validated({"inputs": _width(first, "the film")}, "film")
+        return _validated({"inputs": _width(first, "the data")}, "data")
     first = as_input_file(first)
     if first.kind == "array":
         return _validated({"inputs": _width(map_npy(first), str(first))}, str(first))
