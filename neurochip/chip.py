@@ -117,7 +117,7 @@ def _engine(spec: Spec, name: str, port: str | None, force: bool) -> Engine:
     if name == "model":
         return model_of(spec)
     if name == "cxxrtl":
-        from neurochip.sim.cxxrtl import CxxrtlEngine
+        from neurochip.sim.compiled_engine import CompiledEngine
 
-        return CxxrtlEngine(spec)
+        return CompiledEngine(spec)
     raise InputError(f"unknown engine {name!r}; choose from model, cxxrtl")

@@ -5,6 +5,9 @@
 
 namespace {
 
+template <size_t Bits> const uint32_t *lanes(const cxxrtl::value<Bits> &v) { return v.data; }
+template <size_t Bits> const uint32_t *lanes(const cxxrtl::wire<Bits> &w) { return w.curr.data; }
+
 // A microphone is a slave of the board's clock pin. It gives `*next` for each I2S frame or PDM
 // bit, and silence from `end` on. Outside its own channel it gives rubbish, as a neighbour would.
 struct Microphone {

@@ -1,13 +1,18 @@
 """Which simulators this machine has, and how to get one that it lacks."""
 
 import os
-import re
 import shutil
 import sys
 from functools import cache
 
 from neurochip.chip_spec.errors import InputError, ToolError
-from neurochip.toolchain.compiler import compiler, compiler_version, install_command, version_line
+from neurochip.toolchain.compiler import (
+    compiler,
+    compiler_version,
+    install_command,
+    verilator_version,
+    version_line,
+)
 
 SIMULATORS = ("icarus", "verilator", "cxxrtl")
 _OLDEST_VERILATOR = (5, 36)  # What cocotb 2 asks for.
@@ -38,11 +43,11 @@ def simulator_version(simulator: str) -> str:
         raise InputError(f"unknown simulator {simulator!r}; choose from {', '.join(SIMULATORS)}")
     if simulator == "cxxrtl":
         return compiler_version()
-    program, flag, command = {
-        "icarus": ("iverilog", "-V", install_command("iverilog", "iverilog", "icarus-verilog")),
-        "verilator": ("verilator", "--version", "conda install -c conda-forge verilator"),
-    }[simulator]
-    version = version_line(simulator, program, flag, command)
+    if simulator == "verilator":
+        version = verilator_version("cocotb", _OLDEST_VERILATOR)
+    else:
+        command = install_command("iverilog", "iverilog", "icarus-verilog")
+        version = version_line(simulator, "iverilog", "-V", command)
     if not has_libpython():
         python = "python{}.{}".format(*sys.version_info)
         remedy = install_command(f"lib{python}", "python3-libs", "python")
@@ -50,8 +55,4 @@ def simulator_version(simulator: str) -> str:
             f"{simulator} needs Python's shared library, which is not installed; run: {remedy}\n"
             "With a C++ compiler, the simulator cxxrtl works without it."
         )
-    if simulator == "verilator":
-        number = tuple(int(part) for part in re.findall(r"\d+", version)[:2])
-        if number < _OLDEST_VERILATOR:
-            raise ToolError(f"cocotb needs Verilator 5.036 or later, not {version}; run: {command}")
     return version

@@ -10,7 +10,6 @@ from amaranth.lib import wiring
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.spec import Spec
-from neurochip.rtl.cores import core_of
 from neurochip.rtl.header import header_of
 from neurochip.rtl.top import Top
 from neurochip.toolchain.cache import cached, source_digest, state_digest
@@ -40,11 +39,9 @@ def export_top(spec: Spec, *, state: State | None = None) -> Verilog:
     return export(spec, state, "top", make)
 
 
-def export_core(spec: Spec, *, access: bool = False) -> Verilog:
-    """The blank core with no wrapper, and with a state port if `access` is set."""
-    if not access:
-        return export_top(spec.replace(bus=None))
-    return export(spec, None, "access", lambda: (core_of(spec, access=True), []))
+def export_core(spec: Spec) -> Verilog:
+    """The blank core with no wrapper."""
+    return export_top(spec.replace(bus=None))
 
 
 def export(spec: Spec, state: State | None, variant: str, make: Callable[[], Design]) -> Verilog:

@@ -1,5 +1,6 @@
 """The declaration of a RAM, with its attributes and its power-up contents."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
@@ -10,6 +11,15 @@ from neurochip.toolchain.syntax import ROW, literal, span
 
 _BLOCK_ROWS = 128  # Yosys reads an `initial` block in quadratic time.
 _SHORTEST_LOOP = 4
+# Row 0 stays: it may override a value that only keeps Yosys from narrowing the memory.
+_ZERO_ROW = re.compile(
+    r"^ +(?:initial )?(?:for \(.*\)\s+\w+\[k\]|\w+\[[1-9]\d*\])\s+=\s+\d+'[hb]0+;\n", re.MULTILINE
+)
+
+
+def without_zero_rows(verilog: str) -> str:
+    """For a simulator that starts memories at zero. Yosys cannot hold ten million zero bits."""
+    return _ZERO_ROW.sub("", verilog)
 
 
 def attributes_text(attributes: Mapping[str, Any]) -> str:

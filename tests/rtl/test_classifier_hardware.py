@@ -12,7 +12,7 @@ from neurochip.golden_model.chain import model_of
 from neurochip.rtl.classifier import claims, ranking, weights
 from neurochip.rtl.classifier.core import ClassifierCore
 from neurochip.rtl.formal.monitor import Monitor
-from neurochip.sim.cxxrtl import CxxrtlEngine
+from neurochip.sim.compiled_engine import CompiledEngine
 from tests.generators.classifiers import classifier
 
 CORNERS = {
@@ -46,7 +46,7 @@ def lessons(spec, count, rng):
 
 def test_a_state_passes_between_the_model_and_the_compiled_verilog():
     spec, rng = classifier(**CORNERS["ragged slices"]), np.random.default_rng(0)
-    model, verilog = model_of(spec), CxxrtlEngine(spec)
+    model, verilog = model_of(spec), CompiledEngine(spec)
     model.process(lessons(spec, 203, rng))
     verilog.restore(model.state())
     words = lessons(spec, 500, rng)

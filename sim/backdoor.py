@@ -1,0 +1,46 @@
+"""A chip's stores as the registers and memories of its Verilog, which a simulator finds by name."""
+
+from collections.abc import Iterator, Mapping
+
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.stores import RamStore, Rows, Store
+from neurochip.sim.device import Cell, Dut
+
+
+def peek_rows(plan: ChipPlan, device: Dut, names: Mapping[Cell, str]) -> dict[str, Rows]:
+    """The contents of every stage's stores."""
+
+    def peek(stage: str, name: str, rows: int | None) -> list[int]:
+        if (stage, name) not in names:
+            raise InputError(f"the Verilog has no {name}, so it was not made from this spec")
+        return device.peek(names[stage, name], rows)
+
+    def contents(stage: str, store: Store) -> list[int]:
+        if not isinstance(store, RamStore):
+            rows = zip(store.row_names, store.widths, strict=True)
+            return [peek(stage, name, None)[0] if width else 0 for name, width in rows]
+        parts = [
+            [value << bits.start for value in peek(stage, name, store.depth)]
+            for name, bits in store.slices.items()
+        ]
+        return [sum(row) for row in zip([0] * store.depth, *parts, strict=True)]
+
+    return {
+        stage: {name: contents(stage, store) for name, store in each.stores.items()}
+        for stage, each in plan.stages.items()
+    }
+
+
+def cells_of(plan: ChipPlan, rows: Mapping[str, Rows]) -> Iterator[tuple[Cell, bool, list[int]]]:
+    """Each register and memory, whether it is a memory, and its share of `rows`."""
+    for stage, each in plan.stages.items():
+        for store in each.stores.values():
+            values = rows[stage][store.name]
+            if isinstance(store, RamStore):
+                for name, bits in store.slices.items():
+                    yield (stage, name), True, [v % (1 << bits.stop) >> bits.start for v in values]
+            else:
+                for name, width, value in zip(store.row_names, store.widths, values, strict=True):
+                    if width:
+                        yield (stage, name), False, [value]
