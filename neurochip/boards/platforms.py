@@ -1,4 +1,9 @@
-"""A board's Amaranth platform, and a user's own board: a platform class or a table of pins."""
+"""A board's Amaranth platform, and a user's own board: a platform class or a table of pins.
+
+A platform's FPGA must be an iCE40 UP5K, HX8K or LP8K, an ECP5, or the Tang Nano 9K's, and its
+`default_clk` must be a pin. The serial link is its resource `uart`, or `rx` and `tx` in `[board]`,
+at 115,200 baud. Naming a platform in a file runs that file. `--program` is not offered for one.
+"""
 
 import pkgutil
 import re

@@ -6,7 +6,8 @@ are no channels. Times are not read, so the rows must be evenly spaced. A first 
 above decimals is taken for the header that pandas writes. A missing reading repeats the one before
 it.
 
-An array is (channels, ticks) of floats, in which trailing NaN is padding.
+A column whose cells have a unit or a thousands separator is refused. An array is (channels, ticks)
+of floats, in which trailing NaN is padding.
 """
 
 import os

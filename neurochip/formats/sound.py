@@ -1,7 +1,7 @@
 """A recording, in a file or an array, as the samples that an encoder takes.
 
-- WAV, FLAC, AIFF, AU, Ogg and MP3 files are read at their own rate, in any sample format that
-  libsndfile knows.
+- WAV, W64, CAF, FLAC, AIFF, AU, Ogg, Opus and MP3 files are read at their own rate, in any sample
+  format that libsndfile knows.
 - A pair `(samples, rate)`, in either order, is read at that rate.
 - An array or a `.npy` file is at the encoder's rate. Floats are full scale at 1, bytes at 128 and
   other integers at 32,768.

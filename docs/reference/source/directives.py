@@ -125,7 +125,12 @@ class Keys(_Markdown):
                 rows.append((f"`{key}`", values(schemas[key]), default, meaning(table, name)))
         rows += [(f"`{key}`", "table", "", text) for key, text in table.spent_keys.items()]
         summary = (inspect.getdoc(table) or "").partition("\n\n")[0]
-        return f"{summary}\n\n" + _table(("Key", "Values", "Default", "Meaning"), rows)
+        text = f"{summary}\n\n" + _table(("Key", "Values", "Default", "Meaning"), rows)
+        if free := [
+            f"`{key}`" for key in fields if key in table.wiring_only and key not in omitted
+        ]:
+            text += f"\nA saved state still opens after a change to {', '.join(free)}.\n"
+        return text
 
     def _default(self, key: str, field: Any) -> str:
         if field.is_required():

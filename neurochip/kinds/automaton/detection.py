@@ -1,4 +1,22 @@
-"""Which sequences are unfamiliar, where they went wrong, and a threshold from normal data."""
+"""Which sequences are unfamiliar, where they went wrong, and a threshold from normal data.
+
+Without an `[alarm]`, `learn` sets the threshold if the spec has `false_alarms` and the file has 100
+sequences or more. It splits the file into 20 folds, or down to 5 for millions of symbols, and
+scores each on a model that has learned the others. `detect --normal FILE` scores that file instead.
+Either takes the lowest threshold that flags at most the wanted share. The threshold is part of the
+state.
+
+If more than that share alarms at any threshold, the rate applies to the remaining sequences. A
+count of false alarms above the wanted one, rounded up, is a failed check: the command still saves
+and prints, says why, and exits with 1.
+
+No sequence is scored on a memory that has learned it. After `learn --state`, the folds start from
+that state, but from blank for each sequence that the state already holds. Under the error rule or
+ageing that cannot be told, so all start from blank. This errs towards a high threshold, and
+`--normal` with fresh data gives the tightest one. `--normal` refuses 20 or more sequences if none
+surprises the memory while most surprise each other, but cannot tell a file that was learned only in
+part.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -28,6 +46,7 @@ class Verdict:
 
     line: int
     anomalous: bool = False
+    """Whether any symbol raised the alarm."""
     surprise: int = 0
     """The highest in the line. An unseen symbol has the highest possible."""
     position: int | None = None
@@ -36,6 +55,7 @@ class Verdict:
     expected: str | None = None
     """The prediction, unless nothing was associated with the symbols before."""
     unseen: bool = False
+    """Whether the symbol that was `found` is outside the alphabet."""
     session: str | None = None
     """Of a log, where `line` is the session's first; or the name of a recording."""
     event_line: int | None = None

@@ -1,4 +1,9 @@
-"""The inputs that films imply, for when no spec names them."""
+"""The inputs that films imply, for when no spec names them.
+
+Events, rasters and frames name their own inputs. An array gets `x0` onwards, a text gets its
+letters and `space`, and a sound gets the default encoder. Measurements need `--inputs`. Give their
+levels `pulse = "entering"`, or the commonest pattern will be that a value stays in its range.
+"""
 
 import os
 import re
