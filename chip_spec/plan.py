@@ -13,7 +13,9 @@ from neurochip.chip_spec.stores import RamStore, RegisterStore, Rows, Store
 from neurochip.chip_spec.words import Layout, Payloads, from_payloads, to_payloads
 
 
-def describe_pace(clocks: int, overlapped: int | None) -> str:
+def describe_pace(clocks: int, overlapped: int | None, fewest: int | None) -> str:
+    if fewest:
+        return f"Clocks per tick: {fewest}, or up to {clocks} if all outputs spike at once"
     waiting = f"{overlapped}, or up to {clocks} where a word waits for an earlier one's update"
     return f"Clocks per tick: {waiting if overlapped else clocks}"
 
@@ -32,6 +34,8 @@ class Plan:
     """The most clocks from one input word to the next, at the full rate."""
     overlapped_cycles: int = 0
     """If not 0, what a word that learns takes instead, unless the next needs what it changes."""
+    fewest_clocks_per_tick: int | None = None
+    """Where a tick takes longer the more outputs spike: the clocks of one with few spikes."""
     spacing_cycles: int = 1
     """The fewest clocks between two words that are in the core together."""
     sweep_cycles: int = 0

@@ -16,9 +16,10 @@ def timing_of(top: Top) -> str:
     plan = top.plan
     crossing = " Those are of core_clk; crossing to it and back adds more." if top.own_clock else ""
     bound = "" if plan.fixed_latency else "at most "
+    pace = describe_pace(plan.clocks_per_tick, plan.overlapped_cycles, plan.fewest_clocks_per_tick)
     return (
         f"Latency: {bound}{top.latency_cycles} clocks from taking a word to its result. "
-        f"{describe_pace(plan.clocks_per_tick, plan.overlapped_cycles)}.{crossing}"
+        f"{pace}.{crossing}"
     )
 
 

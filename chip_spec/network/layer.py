@@ -7,10 +7,9 @@ and wiring which repeats are what let a thousand neurons into a few blocks of RA
 import numpy as np
 
 from neurochip.chip_spec.engine import StageState
-from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.network.folded import SweptPlan
 from neurochip.chip_spec.network.spec import NetworkSpec
-from neurochip.chip_spec.network.tables import MAX_RAM_BITS
+from neurochip.chip_spec.network.tables import check_ram_bits
 from neurochip.chip_spec.stage import Stage
 from neurochip.chip_spec.stores import RamStore, RamStyle, Rows
 from neurochip.chip_spec.words import Layout, levels
@@ -24,6 +23,8 @@ def is_layer(stage: Stage[NetworkSpec]) -> bool:
     network, inputs = stage.table, set(stage.sources)
     if not (stage.feed and stage.feeds) or network.capacity or network.leak_period:
         return False
+    if network.lanes not in (None, 1):
+        return False
     return len(network.output_names) == len(network.neurons) and all(
         (n.need, n.train_at, n.on_fire, n.gate, n.output)
         == ((len(n.synapses),), 0, "clear", None, "spike")
@@ -33,9 +34,9 @@ def is_layer(stage: Stage[NetworkSpec]) -> bool:
 
 
 class LayerPlan(SweptPlan):
-    """Each place among a neuron's synapses is a *lane*, with a table of its own.
+    """Each *place* among a neuron's synapses has a table of its own.
 
-    A table holds one period of its lane, and is read round and round.
+    A table holds one period of its place, and is read round and round.
     """
 
     blocks = "Histories", "Wiring", "Windows", "Coincidences"
@@ -43,14 +44,14 @@ class LayerPlan(SweptPlan):
     def __init__(self, stage: Stage[NetworkSpec]) -> None:
         network = stage.table
         inputs, self.neurons = len(network.inputs), len(network.neurons)
-        self.lanes = max(len(neuron.synapses) for neuron in network.neurons)
+        self.synapses = max(len(neuron.synapses) for neuron in network.neurons)
         depth = max(network.history_depths)
         self.synapse = Layout(source=max(1, levels(inputs)), delay=levels(depth), invert=1)
         self.tables: Rows = {}
-        for lane in range(self.lanes):
+        for place in range(self.synapses):
             # A neuron with fewer synapses has some of them twice, which changes nothing.
-            synapses = (n.synapses[lane % len(n.synapses)] for n in network.neurons)
-            self.tables[f"lane_{lane}"] = _one_period(
+            synapses = (n.synapses[place % len(n.synapses)] for n in network.neurons)
+            self.tables[f"place_{place}"] = _one_period(
                 [
                     self.synapse.pack(
                         source=network.source_index[s.source], delay=s.delay, invert=s.invert
@@ -65,12 +66,8 @@ class LayerPlan(SweptPlan):
         ]
         # Left to choose, Yosys forgets the multiplexers that flip-flops need for so many readers.
         style: RamStyle = "block" if inputs > 16 else "auto"
-        history = RamStore("history", depth, inputs, read_ports=self.lanes, style=style)
-        if (bits := history.bits * self.lanes + sum(t.bits for t in tables)) > MAX_RAM_BITS:
-            raise InputError(
-                f"folded, this network takes {bits >> 20} Mbit of RAM, and the limit is "
-                f"{MAX_RAM_BITS >> 20}; use fewer neurons or synapses, or shorter delays"
-            )
+        history = RamStore("history", depth, inputs, read_ports=self.synapses, style=style)
+        check_ram_bits(history.bits * self.synapses + sum(table.bits for table in tables))
         super().__init__(stage, self.neurons, history, *tables)
         self.summary = f"folded layer of {self.neurons} neurons on {self.inputs} inputs"
 

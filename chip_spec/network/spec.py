@@ -22,6 +22,7 @@ from neurochip.chip_spec.network.templates.expansion import Expansion
 from neurochip.chip_spec.network.templates.library import MAX_NEURONS
 from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
+MAX_LANES = 16
 MAX_LEAK_PERIOD = 2**24
 MAX_HISTORY_TICKS = 2**25
 
@@ -48,6 +49,9 @@ class Capacity(Section):
     """The longest leak period."""
     gates: StrictBool = False
     """Whether neurons may have a `gate`."""
+    feedback: StrictBool = True
+    """Whether neurons may read neurons. If not, only the inputs have histories, and `lanes` take
+    far less RAM."""
 
 
 class NetworkSpec(InputSpec, StageSpec):
@@ -83,11 +87,16 @@ class NetworkSpec(InputSpec, StageSpec):
     the neurons in RAM, and takes them in turn. Both give the same spikes."""
     capacity: Capacity | None = None
     """Room for other networks in a folded core."""
+    lanes: Annotated[int, whole(1, MAX_LANES)] | None = None
+    """The neurons that a folded core takes in a clock. By default 1, and up to 8 for a chip that is
+    one large layer of neurons that read only inputs, where that takes no more block RAM. With more
+    than 1 and no `capacity`, such a layer's core takes only other such layers."""
 
     wiring_only: ClassVar[set[str]] = {
         "outputs",
         "architecture",
         "capacity",
+        "lanes",
         "sound",
         "levels",
         "time_column",
@@ -209,6 +218,11 @@ class NetworkSpec(InputSpec, StageSpec):
     def output_neurons(self) -> tuple[int, ...]:
         """The index in `neurons` of each output."""
         return tuple(self.source_index[name] - len(self.inputs) for name in self.output_names)
+
+    @property
+    def has_feedback(self) -> bool:
+        """Whether any synapse or gate reads a neuron."""
+        return any(self.history_depths[len(self.inputs) :])
 
     @cached_property
     def history_depths(self) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ MAX_RAM_BITS = 1 << 26
 TABLES = ("wiring", "profiles", "settings")
 
 WRITE_BEHIND = 6
-"""A neuron's new history is written while the neuron this many places on reads its sources."""
+"""A neuron's new history is written while the neuron this many slots on reads its sources."""
 
 Profile = tuple[tuple[int, ...], int, str, str]
 
@@ -37,10 +37,14 @@ class FoldedSizes:
     profile_bits: int
     leak_bits: int
     gates: bool
+    lanes: int
+    """The neurons that are taken in one clock."""
+    feedback: bool
+    """Neurons have histories, so that others can read them."""
 
     @classmethod
     def of(cls, network: NetworkSpec) -> "FoldedSizes":
-        """What the network needs or its `capacity` asks for, rounded up to whole fields."""
+        """What the network needs or its `capacity` asks for, in whole fields and one lane."""
         room, neurons = network.capacity or Capacity(), network.neurons
         synapses = [synapse for neuron in neurons for synapse in neuron.synapses]
         profiles = len(set(map(_profile, neurons)))
@@ -49,7 +53,7 @@ class FoldedSizes:
                 f"a folded network may have {MAX_PROFILES:,} different combinations of need, "
                 f"train_at, on_fire and output, not {profiles:,}"
             )
-        sizes = cls(
+        return cls(
             inputs=len(network.inputs),
             neurons=max(room.neurons, len(neurons)),
             synapses=max(room.synapses, *(len(neuron.synapses) for neuron in neurons)),
@@ -59,19 +63,28 @@ class FoldedSizes:
             profile_bits=levels(max(4, room.profiles, profiles)),
             leak_bits=max(room.leak_period, network.leak_period).bit_length(),
             gates=room.gates or any(neuron.gate for neuron in neurons),
+            lanes=1,
+            feedback=room.feedback or network.has_feedback,
         )
-        bits = sizes.slots * (sizes.wiring.size + sizes.history_bits * (sizes.synapses + 1))
-        if bits > MAX_RAM_BITS:
-            raise InputError(
-                f"folded, this network takes {bits >> 20} Mbit of RAM, and the limit is "
-                f"{MAX_RAM_BITS >> 20}; use fewer neurons or synapses, or shorter delays"
-            )
-        return sizes
 
     @property
     def slots(self) -> int:
-        """Every source has a row in each RAM: the inputs first, then the neurons."""
-        return self.inputs + self.neurons
+        """The rows of the tables, and a clock each: every input, then `lanes` neurons a row."""
+        return self.inputs + -(-self.neurons // self.lanes)
+
+    @property
+    def history_slots(self) -> int:
+        return self.slots if self.feedback else self.inputs
+
+    @property
+    def history_lanes(self) -> int:
+        """The histories in a slot. An input's is the first."""
+        return self.lanes if self.feedback else 1
+
+    @property
+    def reads(self) -> int:
+        """The histories that one neuron reads."""
+        return self.synapses + self.gates
 
     @property
     def longest_stretch(self) -> int:
@@ -89,30 +102,32 @@ class FoldedSizes:
 
     @property
     def history_bits(self) -> int:
-        return (1 << self.delay_bits) + self.longest_stretch
+        return (1 << self.delay_bits) + self.longest_stretch - 1 + self.feedback
 
     @property
     def recovery(self) -> int:
         """Every neuron's recovery counts down from here, so that it needs no place in a profile."""
         return max(self.longest_stretch - 1, 1)
 
+    @property
+    def recovery_bits(self) -> int:
+        return self.recovery.bit_length()
+
+    def _reading(self, delay_bits: int, **more: int) -> Layout:
+        """`lag` is the delay, plus 1 if the source has had its turn when this neuron reads it."""
+        place = {"source": levels(self.history_slots), "lane": levels(self.history_lanes)}
+        return Layout(**place, lag=delay_bits + self.feedback, **more)
+
     @cached_property
     def synapse(self) -> Layout:
-        """`lag` is the delay, plus 1 if the source has had its turn when this neuron reads it."""
-        return Layout(
-            source=levels(self.slots),
-            lag=self.delay_bits + 1,
-            extra=self.stretch_bits,
-            used=1,
-            invert=1,
-        )
+        return self._reading(self.delay_bits, extra=self.stretch_bits, used=1, invert=1)
 
     @cached_property
     def wiring(self) -> Layout:
-        """A row of the `wiring` table."""
+        """One neuron's part of a row of the `wiring` table."""
         return Layout(
             synapses=Field(self.synapse, count=self.synapses),
-            gates=Field(Layout(source=levels(self.slots), lag=1, used=1), count=int(self.gates)),
+            gates=Field(self._reading(0, used=1), count=int(self.gates)),
             profile=self.profile_bits,
             is_output=1,
         )
@@ -131,9 +146,24 @@ class FoldedSizes:
     @cached_property
     def config(self) -> Layout:
         """A word that replaces one row of one of `TABLES`."""
-        width = max(self.wiring.size, self.profile.size, self.leak_bits)
+        width = max(self.lanes * self.wiring.size, self.profile.size, self.leak_bits)
         row = max(levels(self.slots), self.profile_bits)
         return Layout(data=width, row=row, table=2)
+
+    def place_of(self, source: int) -> tuple[int, int]:
+        """The slot and the lane of a source."""
+        if source < self.inputs:
+            return source, 0
+        row, lane = divmod(source - self.inputs, self.lanes)
+        return self.inputs + row, lane
+
+
+def check_ram_bits(bits: int, advice: str = "neurons or synapses") -> None:
+    if bits > MAX_RAM_BITS:
+        raise InputError(
+            f"folded, this network takes {bits >> 20} Mbit of RAM, and the limit is "
+            f"{MAX_RAM_BITS >> 20}; use fewer {advice}, or shorter delays"
+        )
 
 
 def tables_of(network: NetworkSpec, sizes: FoldedSizes) -> Rows:
@@ -146,10 +176,10 @@ def tables_of(network: NetworkSpec, sizes: FoldedSizes) -> Rows:
         if (key := _profile(neuron)) not in profiles:
             profile_rows[len(profiles)] = _profile_row(neuron, sizes)
             profiles[key] = len(profiles)
-        slot = sizes.inputs + index
+        slot, lane = sizes.place_of(sizes.inputs + index)
         fields = _connections(neuron, slot, network, sizes)
         fields |= {"profile": profiles[key], "is_output": index in outputs}
-        wiring[slot] = sizes.wiring.pack(**fields)
+        wiring[slot] |= sizes.wiring.pack(**fields) << lane * sizes.wiring.size
     return {"wiring": wiring, "profiles": profile_rows, "settings": [network.leak_period]}
 
 
@@ -166,9 +196,9 @@ def _connections(
     neuron: Neuron, slot: int, network: NetworkSpec, sizes: FoldedSizes
 ) -> dict[str, Any]:
     def reading(name: str, delay: int) -> dict[str, int]:
-        source = network.source_index[name]
+        source, lane = sizes.place_of(network.source_index[name])
         moved_on = sizes.inputs <= source <= slot - WRITE_BEHIND
-        return {"source": source, "lag": delay + moved_on, "used": 1}
+        return {"source": source, "lane": lane, "lag": delay + moved_on, "used": 1}
 
     synapses = [
         reading(s.source, s.delay) | {"extra": s.stretch - 1, "invert": s.invert}

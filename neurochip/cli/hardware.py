@@ -140,9 +140,9 @@ def cosim(
 @options.built_in_state_option
 @options.json_option(
     "luts, flip_flops, ram_blocks, dsp_blocks, lut_rams, carry_cells, logic_cells, available, "
-    "fits, fmax_mhz (if routed), clocks_per_tick, overlapped_clocks_per_tick, latency_cycles, "
-    "blocks, critical_path, device, method and tools; folded and smaller have a network's figures "
-    "in its other architecture, where that helps"
+    "fits, fmax_mhz (if routed), clocks_per_tick, overlapped_clocks_per_tick, "
+    "fewest_clocks_per_tick, latency_cycles, blocks, critical_path, device, method and tools; "
+    "folded and smaller have a network's figures in its other architecture, where that helps"
 )
 def estimate(
     spec_path: Path, device: str, method: str, seed: int, state: Path | None, as_json: bool

@@ -31,7 +31,11 @@ def describe_estimate(estimate: "Estimate") -> str:
     for label, used, available in estimate.rows():
         share = f"{used / available:7.1%}" if available else ""
         lines.append(f"  {label:14}{used:>9,}{available:>11,} {share}".rstrip())
-    pace = describe_pace(estimate.clocks_per_tick, estimate.overlapped_clocks_per_tick)
+    pace = describe_pace(
+        estimate.clocks_per_tick,
+        estimate.overlapped_clocks_per_tick,
+        estimate.fewest_clocks_per_tick,
+    )
     lines.append(f"  {pace}")
     lines += _by_block(estimate)
     if routed:

@@ -62,6 +62,8 @@ class Estimate(Resources):
     clocks_per_tick: int
     overlapped_clocks_per_tick: int | None = None
     """Where words overlap: the clocks of one that need not wait for an earlier one's update."""
+    fewest_clocks_per_tick: int | None = None
+    """For a folded network with several lanes: the clocks of a tick with few spikes."""
     latency_cycles: int
     tools: dict[str, str]
     folded: "Estimate | None" = None
@@ -119,6 +121,7 @@ def cost_on(
             fmax_mhz=None,
             clocks_per_tick=plan.clocks_per_tick,
             overlapped_clocks_per_tick=plan.overlapped_cycles or None,
+            fewest_clocks_per_tick=plan.fewest_clocks_per_tick,
             latency_cycles=plan.latency_cycles + QUEUE_CYCLES * (spec.bus is not None),
             tools=tools,
             blocks=blocks,

@@ -19,7 +19,9 @@ def first_plan(spec: Spec) -> ChipPlan | None:
     """A plan whose stores are as that release laid them out, if it had such a chip."""
     if {stage.name for stage in spec.stages} not in _CHAINS:
         return None
-    plan = ChipPlan(spec.replace(network=_unlatched(spec.network)) if spec.network else spec)
+    if spec.network:
+        spec = spec.replace(network=_unlatched(spec.network).replace(lanes=1))
+    plan = ChipPlan(spec)
     if isinstance(controller := plan.last, ControllerPlan):
         gain, rows = controller.word["reward"], dict(controller.running)
         rows.pop("gain_fraction", None)

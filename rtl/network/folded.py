@@ -1,7 +1,10 @@
-"""The folded network: one neuron's logic, and everything else in block RAM."""
+"""The folded network: the logic of one neuron or a few, and everything else in RAM."""
 
-from amaranth import Cat, Module, Mux
-from amaranth.lib.wiring import connect
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Value
+from amaranth.lib import data
+from amaranth.lib.wiring import connect, flipped
 
 from neurochip.chip_spec.network.folded import READ, WRITE, FoldedPlan
 from neurochip.chip_spec.network.tables import TABLES
@@ -10,37 +13,44 @@ from neurochip.rtl.lib.layouts import struct
 from neurochip.rtl.lib.logic import delayed, registered
 from neurochip.rtl.network.folded_neuron import FoldedNeuron
 from neurochip.rtl.network.intake import Intake
-from neurochip.rtl.network.sources import SourceReader
+from neurochip.rtl.network.packer import Packer
+from neurochip.rtl.network.sources import SourceReader, history_row
 from neurochip.rtl.network.sweep import Sweep
 
 
 class FoldedCore(Core[FoldedPlan]):
-    """A network that takes a neuron a clock, and gives a packet of the outputs that spiked.
+    """A network that takes a neuron a clock in each lane, and gives a packet of those that spiked.
 
     A slot is named at stage 0, its wiring is known at 2, where its sources and its own state are
     read, those are known at 4, and its new state is written at 8. Each RAM's output goes straight
     into a register, since the RAM's own delay takes most of a clock.
 
-    There is one history per source, updated in place. So a neuron finds the sources well before
-    it already moved on by a tick, which its `lag` allows for.
+    There is one history per source, updated in place, and each lane reads its own copy of them. So
+    a neuron finds the sources well before it already moved on by a tick, which its `lag` allows
+    for. Without feedback only the inputs have histories.
 
     Reset and `forget` each take a sweep. Without a state port, `config_word` loads new tables.
     """
 
     def __init__(self, plan: FoldedPlan) -> None:
         super().__init__(plan)
-        self.wiring, self.history, self.counts, self.recovering, self.profiles = (
+        self.wiring, self.counts, self.recovering, self.profiles, *self.histories = (
             self.add_ram(plan.ram(name))
-            for name in ("wiring", "history", "counts", "recovering", "profiles")
+            for name in ("wiring", "counts", "recovering", "profiles", *plan.histories)
         )
         self.leak_period = self.add_registers(plan.registers("settings"))[0]
-        self.sweep = self.add("sweep", Sweep(plan.sizes))
+        self.sweep = self.add("sweep", Sweep(plan))
         self.intake = self.add("intake", Intake(plan))
-        self.reader = self.add("reader", SourceReader(plan))
-        self.neuron = self.add("neuron", FoldedNeuron(plan))
+        suffixes = [name.removeprefix("history") for name in plan.histories]
+        self.readers = [self.add(f"reader{lane}", SourceReader(plan)) for lane in suffixes]
+        self.neurons = [self.add(f"neuron{lane}", FoldedNeuron(plan)) for lane in suffixes]
+        self.packer = self.add("packer", Packer(plan)) if plan.spikes else None
 
     def build(self, m: Module) -> None:
-        sweep, intake, reader, neuron = self.sweep, self.intake, self.reader, self.neuron
+        sizes, sweep, intake, neurons = self.plan.sizes, self.sweep, self.intake, self.neurons
+
+        def by_lane(row: Value, shape: Any, name: str) -> Any:
+            return registered(m, data.ArrayLayout(shape, sizes.lanes)(row), name)
 
         # Stage 0: a word starts a sweep, which names the slots.
         m.d.comb += [sweep.start.eq(self.i.valid), sweep.forget.eq(self.forget)]
@@ -49,55 +59,65 @@ class FoldedCore(Core[FoldedPlan]):
         m.d.comb += [intake.word.eq(self.i.payload), intake.leak_period.eq(self.leak_period)]
         m.d.comb += self.wiring.read.addr.eq(sweep.slot)
 
-        # Stage 2: read the slot's own state, its profile and its sources.
+        # Stages 2 to 4: read the slot's own state, and each neuron's profile and sources.
         slot = delayed(m, sweep.slot, READ, "slot_to_read")
-        wired = registered(m, struct(self.plan.sizes.wiring)(self.wiring.read.data), "wired")
-        m.d.comb += [ram.read.addr.eq(slot) for ram in (self.history, self.counts, self.recovering)]
-        m.d.comb += [self.profiles.read.addr.eq(wired.profile), reader.wiring.eq(wired)]
-        for asking, port in zip(reader.reads, self.history.reads[1:], strict=True):
-            connect(m, asking, port)
-        for name in reader.write.signature.members:
-            m.d.comb += getattr(reader.write, name).eq(getattr(self.history.write, name))
-
-        # Stage 4: the neuron takes its turn.
-        m.d.comb += [
-            neuron.wiring.eq(delayed(m, wired, 2, "wired")),
-            neuron.profile.eq(registered(m, self.profiles.read.data, "profile")),
-            neuron.count.eq(registered(m, self.counts.read.data, "count")),
-            neuron.recovering.eq(registered(m, self.recovering.read.data, "recovering")),
-            neuron.sources.eq(reader.sources),
-            neuron.learning.eq(intake.learning),
-            neuron.leaking.eq(intake.leaking),
-        ]
+        at_input = delayed(m, sweep.at_input, READ, "reading_input")
+        m.d.comb += [ram.read.addr.eq(slot) for ram in (self.counts, self.recovering)]
+        wired = by_lane(self.wiring.read.data, struct(sizes.wiring), "wired")
+        counts = by_lane(self.counts.read.data, sizes.count_bits, "counts")
+        recovering = by_lane(self.recovering.read.data, sizes.recovery_bits, "recovering")
+        for lane, neuron in enumerate(neurons):
+            self._feed(m, lane, wired[lane])
+            m.d.comb += [neuron.count.eq(counts[lane]), neuron.recovering.eq(recovering[lane])]
+        own = self.histories[0].read
+        if sizes.feedback:
+            m.d.comb += own.addr.eq(slot)
+        else:
+            with m.If(at_input):
+                m.d.comb += own.addr.eq(slot)
 
         # Stage 7: the slot's new state. An input's slot takes its pulse in place of an output.
         slot = delayed(m, slot, WRITE - 1 - READ, "slot_in_turn")
+        at_input = delayed(m, at_input, WRITE - 1 - READ, "at_input")
         visiting = delayed(m, sweep.visiting, WRITE - 1, "visiting", reset=True)
-        at_input = delayed(m, sweep.at_input, WRITE - 1, "at_input")
-        history = delayed(m, self.history.read.data, WRITE - 2 - READ, "history")
-        history = Cat(Mux(at_input, intake.pulse, neuron.output), history[:-1])
+        newest = [neuron.output for neuron in neurons] if sizes.feedback else [intake.pulse]
+        newest[0] = Mux(at_input, intake.pulse, newest[0])
+        older = delayed(m, history_row(sizes)(own.data), WRITE - 2 - READ, "history")
+        history = Cat(Cat(bit, older[lane][:-1]) for lane, bit in enumerate(newest))
         m.d.comb += intake.advance.eq(visiting & at_input)
 
         # Stage 8: write it back. A sweep that is no tick writes zeros, and only to what it erases.
         ticking = ~sweep.wiping & ~sweep.forgetting
         address = registered(m, slot, "slot_to_write")
-        for ram, value, erasing in (
-            (self.history, history, sweep.wiping),
-            (self.recovering, neuron.next_recovering, sweep.wiping),
-            (self.counts, neuron.next_count, sweep.forgetting),
+        for rams, value, erasing, has_row in (
+            (self.histories, history, sweep.wiping, at_input | sizes.feedback),
+            ([self.recovering], Cat(n.next_recovering for n in neurons), sweep.wiping, 1),
+            ([self.counts], Cat(n.next_count for n in neurons), sweep.forgetting, 1),
         ):
-            row = registered(m, Mux(erasing, 0, value), f"{ram.plan.name}_next")
-            m.d.sync += ram.write.en.eq(visiting & (ticking | erasing))
-            m.d.comb += [ram.write.addr.eq(address), ram.write.data.eq(row)]
+            name = rams[0].plan.name
+            row = registered(m, Mux(erasing, 0, value), f"{name}_next")
+            due = registered(m, visiting & has_row & (ticking | erasing), f"{name}_due", reset=True)
+            for port in (ram.write for ram in rams):
+                m.d.comb += [port.addr.eq(address), port.data.eq(row), port.en.eq(due)]
 
         # The packet: a word for each spike, and one more a clock behind the last slot.
-        at_last = delayed(m, sweep.at_last, WRITE, "at_last", reset=True)
-        m.d.comb += sweep.finished.eq(at_last)
-        m.d.sync += [
-            self.o.valid.eq((visiting & neuron.is_output & neuron.output | at_last) & ticking),
-            self.o.payload.address.eq(Mux(at_last, 0, slot - self.plan.sizes.inputs)),
-            self.o.payload.last.eq(at_last),
-        ]
+        spikes = Cat(neuron.is_output & neuron.output & ticking for neuron in neurons)
+        if packer := self.packer:
+            m.d.comb += [
+                packer.valid.eq(registered(m, visiting & ~at_input, "at_neurons", reset=True)),
+                packer.spikes.eq(registered(m, spikes, "spikes")),
+                packer.ticking.eq(ticking),
+                sweep.finished.eq(packer.finished),
+            ]
+            connect(m, packer.o, flipped(self.o))
+        else:
+            at_last = delayed(m, sweep.at_last, WRITE, "at_last", reset=True)
+            m.d.comb += sweep.finished.eq(at_last)
+            m.d.sync += [
+                self.o.valid.eq(visiting & spikes | at_last & ticking),
+                self.o.payload.address.eq(Mux(at_last, 0, slot - sizes.inputs)),
+                self.o.payload.last.eq(at_last),
+            ]
 
         if self.plan.config:
             word = self.config_word
@@ -107,3 +127,21 @@ class FoldedCore(Core[FoldedPlan]):
                 m.d.comb += ram.write.en.eq(loads[ram.plan.name])
             with m.If(loads["settings"]):
                 m.d.sync += self.leak_period.eq(word.data)
+
+    def _feed(self, m: Module, lane: int, wired: Any) -> None:
+        """From a lane's wiring at stage 2 to what its neuron takes at 4, but for its own state."""
+        history, reader, neuron = self.histories[lane], self.readers[lane], self.neurons[lane]
+        profiles = self.profiles.reads[lane]
+        for asking, port in zip(reader.reads, history.reads[-len(reader.reads) :], strict=True):
+            connect(m, asking, port)
+        for name in reader.write.signature.members:
+            m.d.comb += getattr(reader.write, name).eq(getattr(history.write, name))
+        m.d.comb += [
+            profiles.addr.eq(wired.profile),
+            reader.wiring.eq(wired),
+            neuron.wiring.eq(delayed(m, wired, 2, f"wired_{lane}")),
+            neuron.profile.eq(registered(m, profiles.data, f"profile_{lane}")),
+            neuron.sources.eq(reader.sources),
+            neuron.learning.eq(self.intake.learning),
+            neuron.leaking.eq(self.intake.leaking),
+        ]

@@ -1,4 +1,4 @@
-"""The one neuron that the folded core has: stages 4 to 7 of its pipeline."""
+"""The neuron that each lane of the folded core has: stages 4 to 7 of its pipeline."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ class FoldedNeuron(wiring.Component):
 
     def __init__(self, plan: FoldedPlan) -> None:
         self.sizes = sizes = plan.sizes
-        count, recovering = plan.ram("counts").width, plan.ram("recovering").width
+        count, recovering = sizes.count_bits, sizes.recovery_bits
         super().__init__(
             {"wiring": In(struct(sizes.wiring)), "profile": In(struct(sizes.profile))}
             | {"sources": In(source_histories(sizes)), "learning": In(1), "leaking": In(1)}
@@ -55,12 +55,12 @@ class FoldedNeuron(wiring.Component):
         enough = Cat(0, *((count >= start) & ~masked for start in profile.suffices_from))
         suffices = delayed(m, enough, 2, "suffices")
         age = ~self.recovering | ~profile.clears.replicate(len(self.recovering))
-        lanes = []
+        shifted = []
         for index, synapse in enumerate(self.wiring.synapses):
             coarse = self.sources[index] >> synapse.lag[fine:].shift_left(fine)
             near = registered(m, coarse[: sizes.near_bits], f"near_{index}")
             reach = _up_to(synapse.extra, stretch) & _up_to(age, stretch)
-            lanes.append((near, registered(m, reach, f"reach_{index}")))
+            shifted.append((near, registered(m, reach, f"reach_{index}")))
         gate_open: Value = Const(1)
         for gate in self.wiring.gates:
             seen = self.sources[sizes.synapses].bit_select(gate.lag, 1)
@@ -71,7 +71,7 @@ class FoldedNeuron(wiring.Component):
         profile, count = registered(m, profile, "profile_at_5"), registered(m, count, "count_at_5")
         windows = Cat(
             synapse.used & (((near >> synapse.lag[:fine])[:stretch] & reach).any() ^ synapse.invert)
-            for synapse, (near, reach) in zip(wired.synapses, lanes, strict=True)
+            for synapse, (near, reach) in zip(wired.synapses, shifted, strict=True)
         )
         active = registered(m, windows, "active")
         trained = delayed(m, count >= profile.train_at, 2, "trained")

@@ -31,7 +31,7 @@ class LayerWiring(Block):
 
     def __init__(self, plan: LayerPlan) -> None:
         super().__init__(
-            {"stepping": In(1), "synapses": Out(struct(plan.synapse)).array(plan.lanes)}
+            {"stepping": In(1), "synapses": Out(struct(plan.synapse)).array(plan.synapses)}
         )
         self.tables = plan.tables
         self.rams = {name: self.add_ram(plan.ram(name)) for name in plan.stored}
@@ -67,7 +67,7 @@ class LayerCore(Core[LayerPlan]):
         ticking = ~sweep.wiping & ~sweep.forgetting
         at_neuron = sweep.visiting & ~sweep.at_input
 
-        # An input's row is read through the first lane's port at stage 0, and written at stage 2.
+        # An input's row is read through the first place's port at stage 0, and written at stage 2.
         pulses = Signal(self.plan.inputs, reset_less=True)
         shifting = delayed(m, sweep.at_input, READ, "shifting", reset=True)
         with m.If(sweep.ready):
@@ -83,13 +83,13 @@ class LayerCore(Core[LayerPlan]):
 
         m.d.comb += self.wiring.stepping.eq(at_neuron)
         windows = []
-        for lane, (synapse, port) in enumerate(
+        for place, (synapse, port) in enumerate(
             zip(self.wiring.synapses, history.reads, strict=True)
         ):
             m.d.comb += port.addr.eq(synapse.source)
-            synapse = delayed(m, synapse, 2, f"synapse_{lane}")
-            window = select(found[lane], synapse.delay) ^ synapse.invert
-            windows.append(registered(m, window, f"window_{lane}"))
+            synapse = delayed(m, synapse, 2, f"synapse_{place}")
+            window = select(found[place], synapse.delay) ^ synapse.invert
+            windows.append(registered(m, window, f"window_{place}"))
         with m.If(sweep.at_input):
             m.d.comb += history.read.addr.eq(sweep.slot)
 

@@ -9,13 +9,17 @@ from amaranth.lib.wiring import In, Out
 from neurochip.chip_spec.network.folded import FoldedPlan
 from neurochip.chip_spec.network.tables import FoldedSizes
 from neurochip.rtl.lib.layouts import struct
-from neurochip.rtl.lib.logic import delayed, registered
+from neurochip.rtl.lib.logic import delayed, registered, select
 from neurochip.rtl.lib.storage import read_port, write_port
 
 
 def source_histories(sizes: FoldedSizes) -> data.ArrayLayout:
     """The history behind each synapse, and last the gate's."""
-    return data.ArrayLayout(sizes.history_bits, sizes.synapses + sizes.gates)
+    return data.ArrayLayout(sizes.history_bits, sizes.reads)
+
+
+def history_row(sizes: FoldedSizes) -> Any:
+    return data.ArrayLayout(sizes.history_bits, sizes.history_lanes)
 
 
 class SourceReader(wiring.Component):
@@ -23,7 +27,8 @@ class SourceReader(wiring.Component):
 
     `sources` follows two clocks later, for a new neuron every clock. Each of `reads` goes to a
     port of the history RAM, and `write` watches that RAM's write port: a row that is being
-    written in the very clock of the read comes from there. It needs no reset.
+    written in the very clock of the read comes from there. That happens only with feedback. It
+    needs no reset.
     """
 
     wiring: Any
@@ -32,6 +37,7 @@ class SourceReader(wiring.Component):
     sources: Any
 
     def __init__(self, plan: FoldedPlan) -> None:
+        self.sizes = plan.sizes
         ram, sources = plan.ram("history"), source_histories(plan.sizes)
         super().__init__(
             {
@@ -45,11 +51,13 @@ class SourceReader(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         written = delayed(m, self.write.data, 2, "written")
-        lanes = [*self.wiring.synapses, *self.wiring.gates]
-        for index, (lane, port) in enumerate(zip(lanes, self.reads, strict=True)):
-            collides = self.write.en & (self.write.addr == lane.source)
-            collided = delayed(m, collides, 2, f"lane_{index}_collided")
-            stored = registered(m, port.data, f"lane_{index}_stored")
-            m.d.comb += port.addr.eq(lane.source)
-            m.d.comb += self.sources[index].eq(Mux(collided, written, stored))
+        readings = [*self.wiring.synapses, *self.wiring.gates]
+        for index, (reading, port) in enumerate(zip(readings, self.reads, strict=True)):
+            m.d.comb += port.addr.eq(reading.source)
+            row = registered(m, port.data, f"stored_{index}")
+            if self.sizes.feedback:
+                collides = self.write.en & (self.write.addr == reading.source)
+                row = Mux(delayed(m, collides, 2, f"collided_{index}"), written, row)
+            lane = delayed(m, reading.lane, 2, f"lane_{index}")
+            m.d.comb += self.sources[index].eq(select(history_row(self.sizes)(row), lane))
         return m

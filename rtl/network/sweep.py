@@ -1,11 +1,11 @@
 """The folded core's sequencer: it visits every slot once for a tick, a reset or a `forget`."""
 
-from amaranth import Cat, Module, ResetSignal, Signal
+from amaranth import Cat, Module, Mux, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.network.folded import PAUSE, SweptPlan
-from neurochip.chip_spec.network.tables import FoldedSizes
+from neurochip.chip_spec.network.folded import SweptPlan
+from neurochip.chip_spec.words import levels
 
 
 class Sweep(wiring.Component):
@@ -29,40 +29,50 @@ class Sweep(wiring.Component):
     wiping: Signal
     forgetting: Signal
 
-    def __init__(self, sizes: FoldedSizes | SweptPlan) -> None:
-        self._sizes = sizes
+    def __init__(self, plan: SweptPlan) -> None:
+        self.plan = plan
         self.busy = Signal()
-        self.pausing = Signal(PAUSE)
+        self.pausing = Signal(plan.pause)
+        self.at_last_input = Signal()
         flags = "ready", "visiting", "at_input", "at_last", "wiping", "forgetting"
         members = {"start": In(1), "forget": In(1), "finished": In(1)}
-        super().__init__(members | {"slot": Out(range(sizes.slots))} | dict.fromkeys(flags, Out(1)))
+        super().__init__(members | {"slot": Out(range(plan.slots))} | dict.fromkeys(flags, Out(1)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        busy, pausing = self.busy, self.pausing
+        plan, busy, visiting, pausing = self.plan, self.busy, self.visiting, self.pausing
+        at_last_input = self.at_last_input
         # These outlast a reset: one is set by it, and the other must not be cut short.
         wipe_due = Signal(reset_less=True)
         forget_due = Signal(reset_less=True)
         due = wipe_due | forget_due
         m.d.comb += self.ready.eq(~busy & ~due)
 
-        with m.If(~busy & (self.start | due)):
-            m.d.sync += [busy.eq(1), self.visiting.eq(1), self.at_input.eq(1), self.slot.eq(0)]
+        # As plain gates: a flip-flop's enable is slow, and `start` comes from far.
+        starting = ~busy & (self.start | due)
+        m.d.sync += [
+            busy.eq(starting | busy & ~self.finished),
+            self.at_input.eq(starting | self.at_input & ~at_last_input),
+            visiting.eq(starting | pausing[-1] | visiting & ~at_last_input & ~self.at_last),
+        ]
+        with m.If(~busy):
             m.d.sync += [self.wiping.eq(wipe_due), self.forgetting.eq(forget_due), wipe_due.eq(0)]
-        with m.If(self.finished):
-            m.d.sync += [busy.eq(0), forget_due.eq(forget_due & ~self.forgetting)]
+        with m.If(self.finished & self.forgetting):
+            m.d.sync += forget_due.eq(0)
         with m.If(ResetSignal()):
             m.d.sync += wipe_due.eq(1)
         with m.If(self.forget):
             m.d.sync += forget_due.eq(1)
 
-        last_input = self.visiting & (self.slot == self._sizes.inputs - 1)
-        m.d.sync += pausing.eq(Cat(last_input, pausing))
-        m.d.comb += self.at_last.eq(self.visiting & (self.slot == self._sizes.slots - 1))
-        with m.If(self.visiting & ~self.at_last):
-            m.d.sync += self.slot.eq(self.slot + 1)
-        with m.If(last_input | self.at_last):
-            m.d.sync += [self.visiting.eq(0), self.at_input.eq(0)]
-        with m.If(pausing[-1]):
-            m.d.sync += self.visiting.eq(1)
+        # Each end is found a slot ahead, so that no comparison stands before the count's enable.
+        slot = Signal.like(self.slot, name="position", reset_less=True)
+        inputs_end = self.at_input & (slot[: levels(plan.inputs)] == plan.inputs - 2)
+        neurons_end = visiting & (slot == plan.slots - 2)
+        m.d.sync += [
+            at_last_input.eq(inputs_end if plan.inputs > 1 else starting),
+            self.at_last.eq(neurons_end if plan.neuron_slots > 1 else pausing[-1]),
+            pausing.eq(Cat(at_last_input, pausing)),
+            slot.eq(Mux(busy, slot + (visiting & ~self.at_last), 0)),
+        ]
+        m.d.comb += self.slot.eq(slot)
         return m

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from neurochip.chip_spec.network.lanes import sizes_of
 from neurochip.chip_spec.network.spec import MAX_LEAK_PERIOD, NetworkSpec
-from neurochip.chip_spec.network.tables import WRITE_BEHIND, FoldedSizes
+from neurochip.chip_spec.network.tables import WRITE_BEHIND
 from neurochip.chip_spec.spec import Spec
 
 _LONGEST_COUNT = 31  # A short run gets no further.
@@ -13,7 +14,7 @@ _LONGEST_COUNT = 31  # A short run gets no further.
 
 def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
     """A network that fills the same core, and uses every field of its tables."""
-    sizes = FoldedSizes.of(spec.table(NetworkSpec))
+    sizes = sizes_of(spec.stage(NetworkSpec))
     inputs = [f"x{i}" for i in range(sizes.inputs)]
     names = [f"n{i}" for i in range(sizes.neurons)]
     room = {
@@ -24,6 +25,7 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
         "profiles": 1 << sizes.profile_bits,
         "leak_period": min((1 << sizes.leak_bits) - 1, MAX_LEAK_PERIOD),
         "gates": sizes.gates,
+        "feedback": sizes.feedback,
     }
 
     def up_to(most: int, least: int = 0) -> int:
@@ -35,9 +37,11 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
     def source(reader: int) -> str:
         """Often the source that is being written as it is read, or one that is just behind."""
         if rng.random() < 0.35:
-            behind = reader - WRITE_BEHIND - (rng.random() < 0.3)
-            return names[behind] if behind >= 0 else inputs[-1]
-        pool = inputs if rng.random() < 0.65 else names
+            slot = reader // sizes.lanes - WRITE_BEHIND - (rng.random() < 0.3)
+            if slot < 0 or not sizes.feedback:
+                return inputs[-1]
+            return names[slot * sizes.lanes + up_to(sizes.lanes - 1)]
+        pool = names if rng.random() >= 0.65 and sizes.feedback else inputs
         return pool[rng.integers(len(pool))]
 
     def profile() -> dict[str, Any]:
@@ -63,7 +67,7 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
         """Often one synapse is left to decide, while the others are seldom active."""
         count = max(settings["need"][0], edge_or_any(sizes.synapses), edge_or_any(sizes.synapses))
         probe = up_to(count - 1) if settings["need"][-1] == 1 and rng.random() < 0.7 else None
-        synapses = [synapse(index, probe not in (None, lane)) for lane in range(count)]
+        synapses = [synapse(index, probe not in (None, place)) for place in range(count)]
         gate = source(index) if sizes.gates and rng.random() < 0.25 else None
         return {"name": names[index], "gate": gate, "synapses": synapses} | settings
 
@@ -75,5 +79,6 @@ def random_like(spec: Spec, rng: np.random.Generator) -> Spec:
         "leak_period": min(room["leak_period"], up_to(rng.choice([4, 64]))),
         "architecture": "folded",
         "capacity": room,
+        "lanes": sizes.lanes,
     }
     return spec.replace(network=NetworkSpec.model_validate(network))

@@ -104,7 +104,7 @@ def test_a_neuron_of_the_bank_fires_once_trained_and_only_through_its_gate():
 
 
 def test_a_sweep_pauses_between_the_inputs_and_the_neurons():
-    sweep = Sweep(plan_of(PAIR, ECHO, architecture="folded").sizes)
+    sweep = Sweep(plan_of(PAIR, ECHO, architecture="folded"))
     drive = [(sweep.start, [1]), (sweep.finished, [0] * 11 + [1])]
     probes = sweep.visiting, sweep.at_input, sweep.at_last, sweep.ready
     slots, *flags = trace(sweep, 13, drive, sweep.slot, *probes)
@@ -114,7 +114,7 @@ def test_a_sweep_pauses_between_the_inputs_and_the_neurons():
 
 
 def test_a_sweep_that_forgets_starts_again_after_a_reset():
-    sweep = Sweep(plan_of(architecture="folded").sizes)
+    sweep = Sweep(plan_of(architecture="folded"))
     seen = trace(sweep, 6, [(sweep.forget, [1])], sweep.forgetting, sweep.wiping, reset_at=2)
     assert highs(*seen) == [[2, 4, 5], [4, 5]]
 
