@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy as np
 
 import neurochip
 from benchmarks.harness import EXAMPLES, Figure, example, main, routed
-from neurochip.kinds.automaton.corpus import Corpus
+from benchmarks.verilator_peer import verilator_results
+from neurochip.chip_spec.chain import ChipPlan
+from neurochip.kinds.automaton.corpus import Corpus, Source
 from neurochip.toolchain.devices import DEVICES
 
 DEVICE = "ecp5-25f"
@@ -35,17 +38,44 @@ def figures(data: Path | None) -> Iterator[Figure]:
     yield Figure("text, ECP5-25F: LUT4", cost.luts, at_most=DEVICES[DEVICE].luts)
     yield Figure("text, ECP5-25F: RAM blocks", cost.ram_blocks, at_most=DEVICES[DEVICE].ram_blocks)
     yield Figure("text, ECP5-25F: clock", mhz, "MHz")
-    yield Figure("text, ECP5-25F: learning", mhz / cost.clocks_per_tick, "M letters/s", at_least=10)
+    slowest = mhz / cost.clocks_per_tick
+    yield Figure("text, ECP5-25F: learning, at worst", slowest, "M letters/s", at_least=10)
+    # English that the example was not tuned to, and that comes with Python.
+    manual = _letters(spec, [" ".join(topics["specialnames"].split())])
+    yield from _learning(spec, "Python's manual", manual, mhz)
     if data is not None:
         book = data / "alice29.txt"
-        assert spec.automaton is not None
-        letters = np.concatenate([passage.symbols for passage in Corpus(spec.automaton, book)])
+        letters = _letters(spec, book)
+        yield from _learning(spec, "the book", letters, mhz, least_percent=57)
         yield from _prediction(spec, book, letters)
         yield from _replay(letters[:STORED])
 
 
+def _letters(spec: neurochip.Spec, source: Source) -> np.ndarray:
+    assert spec.automaton is not None
+    return np.concatenate([passage.symbols for passage in Corpus(spec.automaton, source)])
+
+
+def _learning(
+    spec: neurochip.Spec,
+    name: str,
+    letters: np.ndarray,
+    mhz: float,
+    least_percent: float | None = None,
+) -> Iterator[Figure]:
+    """The clocks depend on the text, so they are counted in the Verilog, at the full rate."""
+    never = np.zeros(len(letters), bool)
+    words = {"symbol": letters, "start": never, "replay": never, "learn": ~never}
+    payloads, clocks = verilator_results(spec, [words])
+    right = 100 * np.mean(ChipPlan(spec).decode(payloads)["predicted"] == letters)
+    yield Figure(f"text, {name}: letters", len(letters))
+    yield Figure(f"text, {name}: predicted", right, "%", at_least=least_percent)
+    yield Figure(f"text, {name}: clocks a letter", pace := clocks / len(letters))
+    yield Figure(f"text, {name}: learning on the ECP5-25F", mhz / pace, "M letters/s", at_least=30)
+
+
 def _prediction(spec: neurochip.Spec, book: Path, letters: np.ndarray) -> Iterator[Figure]:
-    for each, target in (spec, 56.5), (neurochip.load(EXAMPLES / "text" / "large.toml"), 60):
+    for each, target in (spec, 57), (neurochip.load(EXAMPLES / "text" / "large.toml"), 60):
         for engine in ENGINES:
             accuracy = neurochip.open(each, engine).predict_all(book).accuracy
             yield Figure(f"{each.name}, {engine}: predicted", 100 * accuracy, "%", at_least=target)

@@ -40,7 +40,8 @@ class Sequencer(Block):
 
     def build(self, m: Module) -> None:
         plan, word, shift, step = self.plan, self.i.payload, self.shift, self.step
-        free, overlapped = Signal(init=1), plan.overlapped_cycles
+        overlapped = plan.overlapped_cycles
+        free = Signal(init=1)
         due = Signal(name="due") if self.sweep else Const(0)
         learns = word.learn & ~word.replay
         m.d.comb += [shift.take.eq(self.i.valid & self.i.ready), shift.age.eq(free & due)]
