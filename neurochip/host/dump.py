@@ -1,4 +1,16 @@
-"""A state as the words that the register STATE_DATA reads and writes, from index 0 up."""
+"""A state as the words that the register STATE_DATA reads and writes, from index 0 up.
+
+This *memory image* has everything: what was learned, the histories, the random generator and a
+folded network's wiring. Set `pause`, write 0 to `STATE_INDEX`, and read or write `STATE_WORDS`
+words. The datasheet says where each store lies, for changing a single row. As a file, an image is
+little-endian. To give a folded core another network, load the image of a spec that has the same
+`SHAPE_HASH`.
+
+The last two words are a stamp, "NCI1" and `SHAPE_HASH`. The core gives them when read and ignores
+them when written, so it is software that checks them. `image --save` refuses an image with another
+stamp, or with another folded network's wiring. An image of 0.1.0 has no stamp, so only its size and
+values are checked.
+"""
 
 import struct
 from pathlib import Path
@@ -64,7 +76,7 @@ def _plan_of(path: Path, spec: Spec) -> tuple[ChipPlan, bool]:
     stamped, own_shape = magic == registers.IMAGE_MAGIC, registers.stamp_of(plan)[1]
     if stamped and shape != own_shape:
         raise InputError(
-            f"{path}: is the image of another chip: its SHAPE_HASH is {shape:08x}, and that of "
+            f"{path}: is another chip's memory image: its SHAPE_HASH is {shape:08x}, and that of "
             f"{spec.name} is {own_shape:08x}"
         )
     if not stamped and (first := first_plan(spec)) and size == 4 * first.state_map.size:
