@@ -104,8 +104,7 @@ class FoldedPlan(SweptPlan):
         self.config = None if stage.feeds else sizes.config
 
     def circuit_key(self) -> str:
-        """The plain core's leaves out its defaults, so that boards keep their SHAPE_HASH."""
-        return repr(self.sizes).replace(", lanes=1, feedback=True", "")
+        return repr(self.sizes)
 
     def configuration(self) -> list[int]:
         return config_words(self.tables, self.sizes)
