@@ -5,6 +5,8 @@ import os
 import pkgutil
 import platform
 import sys
+import time
+import traceback
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -33,9 +35,15 @@ def run_all() -> int:
     missed = 0
     for name in arguments.only:
         print(f"\n{name}", flush=True)
-        for figure in benchmarks[name](arguments.data):
-            print(f"  {figure}", flush=True)
-            missed += not figure.met
+        start = time.monotonic()
+        try:
+            for figure in benchmarks[name](arguments.data):
+                print(f"  {figure}", flush=True)
+                missed += not figure.met
+        except Exception:  # One broken benchmark must not lose the hours of the others.
+            traceback.print_exc()
+            missed += 1
+        print(f"  ({time.monotonic() - start:,.0f} s)", flush=True)
     print(f"\nTargets missed: {missed}")
     return min(missed, 1)
 

@@ -6,13 +6,17 @@ A benchmark is a module here with `figures(data: Path | None) -> Iterator[Figure
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import neurochip
 from neurochip.flow.estimate import Estimate
@@ -59,13 +63,25 @@ def data_set(data: Path | None, name: str) -> Path | None:
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least processor time of a few runs in this process."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
+    """The least processor time of a few runs in this process, with the tools that it starts."""
+
+    def so_far() -> float:
+        times = os.times()
+        return time.process_time() + times.children_user + times.children_system
+
+    def once() -> float:
+        start = so_far()
         work()
-        times.append(time.process_time() - start)
-    return min(times)
+        return so_far() - start
+
+    return min(once() for _ in range(repeats))
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """Nothing that was built before is used, here or by a command."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NEUROCHIP_CACHE=folder):
+        yield
 
 
 # A child's peak memory starts from its parent's, so a small parent stands between.

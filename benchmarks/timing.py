@@ -1,13 +1,11 @@
 """Times a feature through the command line and Python, at a usual size and at ten times that."""
 
-import os
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.harness import Figure, Usage, command_usage
+from benchmarks.harness import Figure, Usage, command_usage, cpu_seconds
 
 SCALES = 1, 10
 MOST_GROWTH = 14
@@ -64,12 +62,4 @@ def growth(
 
 def _call_seconds(feature: Feature, afresh: Callable[[], None]) -> float:
     afresh()
-    start = _processor_seconds()
-    feature.call()
-    return _processor_seconds() - start
-
-
-def _processor_seconds() -> float:
-    """With those of the tools that this process has run."""
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+    return cpu_seconds(feature.call, repeats=1)

@@ -14,21 +14,17 @@ from pathlib import Path
 import numpy as np
 
 import neurochip
-from benchmarks.harness import EXAMPLES, Figure, command_usage, main
+from benchmarks.harness import EXAMPLES, Figure, command_usage, empty_cache, main
 from benchmarks.timing import Feature, growth
 from neurochip.formats.writing import write_spec
 from tests.generators.networks import layer
 
 
 def figures(data: Path | None) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ["NEUROCHIP_CACHE"], usual = f"{folder}/cache", os.environ.get("NEUROCHIP_CACHE")
-        try:
-            yield from _start_up()
-            least = command_usage("verilog", "demo/chip.toml")
-            yield from growth(_features, least, _forget_builds)
-        finally:
-            os.environ["NEUROCHIP_CACHE"] = usual or ""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), empty_cache():
+        yield from _start_up()
+        least = command_usage("verilog", "demo/chip.toml")
+        yield from growth(_features, least, _forget_builds)
 
 
 def _start_up() -> Iterator[Figure]:

@@ -5,7 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, GetPydanticSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError, core_schema
 
 MAX_NAME_LENGTH = 200
@@ -35,6 +42,17 @@ def whole(low: int, high: int) -> GetPydanticSchema:
         custom_error_message=f"must be a whole number from {low:,} to {high:,}",
     )
     return GetPydanticSchema(lambda _type, _handler: schema)
+
+
+def _power_of_two(value: int) -> int:
+    if value & (value - 1):
+        above = 1 << value.bit_length()
+        raise ValueError(f"must be a power of two, such as {above // 2} or {above}")
+    return value
+
+
+PowerOfTwo = AfterValidator(_power_of_two)
+Real = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 def _printable(name: str) -> str:

@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
-from neurochip.chip_spec.base import Section, refuse, whole
+from neurochip.chip_spec.base import PowerOfTwo, Section, refuse, whole
 
 PIN = re.compile(
     r"(?P<low>!?)(?:pin:(?P<ball>[A-Za-z0-9]{1,8})"
@@ -46,12 +46,6 @@ def _dotted(table: Any) -> Any:
     return flat
 
 
-def _power_of_two(value: int) -> int:
-    if value.bit_count() != 1:
-        raise ValueError("must be a power of two")
-    return value
-
-
 Pin = Annotated[str, BeforeValidator(_pin)]
 Pins = Annotated[tuple[str, ...], BeforeValidator(_pins)]
 """The bits of a number, lowest first."""
@@ -73,7 +67,7 @@ class MicrophoneSpec(Section):
     """The pin of its data."""
     channel: Literal["left", "right"] = "left"
     """As the microphone's own L/R pin is tied."""
-    gain: Annotated[int, whole(1, 256), AfterValidator(_power_of_two)] = 1
+    gain: Annotated[int, whole(1, 256), PowerOfTwo] = 1
     """A power of two that multiplies the samples, which saturate."""
     listen: Pin | None = None
     """A pin to hold while speaking, in place of `level`."""

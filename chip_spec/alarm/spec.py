@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neurochip.chip_spec.base import refuse, whole
+from neurochip.chip_spec.base import PowerOfTwo, refuse, whole
 from neurochip.chip_spec.stage import Feed, Kind, StageSpec
 
 FRACTION_BITS = 10
@@ -56,7 +56,7 @@ class AlarmSpec(StageSpec):
     matters. `"mean"` is its mean surprise, for long sequences that are never quite familiar.
     `"mean+calmest"` adds that of its calmest window. `"rise"` is how far the recent surprise
     exceeds its past peak, for endless streams."""
-    window: Annotated[int, whole(1, 256)] | None = None
+    window: Annotated[int, whole(1, 256), PowerOfTwo] | None = None
     """Over about how many words recent surprise is summed: a power of two. By default 1 for
     `"worst"`, and otherwise 32. `"mean"` has none."""
     threshold: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None
@@ -65,7 +65,7 @@ class AlarmSpec(StageSpec):
     false_alarms: Annotated[float, Field(strict=True, gt=0, lt=1)] | None = None
     """The share of normal sequences, or of a stream's rows, that may alarm. With it, `learn` sets
     the threshold."""
-    memory: Annotated[int, whole(2, 65_536)] = 512
+    memory: Annotated[int, whole(2, 65_536), PowerOfTwo] = 512
     """For `"rise"`: the peak loses one part in this many with each word. A power of two."""
     jolt: Annotated[int, whole(1, 2**31 - 1)] | None = None
     """For `"rise"`: a surprise this high scores in full, whatever the peak. By default ¾ of the
@@ -87,9 +87,6 @@ class AlarmSpec(StageSpec):
         for key in sorted(self.model_fields_set & _KEYS_OF["rise"] - _KEYS_OF[self.score]):
             if (value := getattr(self, key)) != type(self).__pydantic_fields__[key].default:
                 raise refuse(key, value, f'has no meaning with score = "{self.score}"')
-        for key in "window", "memory":
-            if (getattr(self, key) or 1).bit_count() > 1:
-                raise refuse(key, getattr(self, key), "must be a power of two")
         return self
 
     def check_feed(self, feed: Feed) -> None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from neurochip.chip_spec.base import Name, refuse, whole
 from neurochip.chip_spec.stage import StageSpec
@@ -28,16 +28,6 @@ class Reason(enum.IntEnum):
     RANDOM = 2
     LAW = 3
     ENDED = 4
-
-
-def _power_of_two(value: int) -> int:
-    if value & (value - 1):
-        above = 1 << value.bit_length()
-        raise ValueError(f"must be a power of two, such as {above // 2} or {above}")
-    return value
-
-
-PowerOfTwo = AfterValidator(_power_of_two)
 
 
 class AnyControllerSpec(StageSpec):

@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from neurochip.chip_spec.base import Name, refuse, suggest, whole
-from neurochip.chip_spec.controller.base import AnyControllerSpec, PowerOfTwo, Worth
+from neurochip.chip_spec.base import Name, PowerOfTwo, refuse, suggest, whole
+from neurochip.chip_spec.controller.base import AnyControllerSpec, Worth
 from neurochip.chip_spec.controller.discount import Factor, discount_factors
 from neurochip.chip_spec.stage import Feed, Kind
 

@@ -7,11 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from neurochip.chip_spec.base import Name, Section, refuse, whole
+from neurochip.chip_spec.base import Name, Real, Section, refuse, whole
 
 MAX_INPUTS = 16_384
-
-Real = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class Sound(Section):

@@ -11,6 +11,7 @@ import click
 
 import neurochip
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.plural import count
 from neurochip.cli import options
 from neurochip.cli.options import FILE, finish, load_spec
 
@@ -149,7 +150,7 @@ def detect(
     It learns nothing, gives every line of INPUT that is not blank a verdict, and exits with 0
     whatever it finds. Lines and positions count from 1.
     """
-    from neurochip.kinds.automaton.wording import count, describe_calibration, describe_verdict
+    from neurochip.kinds.automaton.wording import describe_calibration, describe_verdict
 
     options.need_state(where["state"], where["port"])
     if normal and threshold is not None:

@@ -9,6 +9,7 @@ import click
 import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.plural import count
 from neurochip.cli import options
 from neurochip.cli.design import design_options
 from neurochip.cli.options import finish, load_spec
@@ -151,10 +152,11 @@ def _fields(run: "Run", surest: "list[Statement]") -> dict[str, Any]:
 
 
 def _describe(run: "Run", surest: "list[Statement]") -> list[str]:
+    steps, episodes = count(run.steps, "step"), count(len(run.episodes), "episode")
     if not run.episodes:
-        lines = [f"{run.steps:,} steps, {run.open_return:.6g} of reward; no episode has ended."]
+        lines = [f"{steps}, {run.open_return:.6g} of reward; no episode has ended."]
     else:
-        lines = [f"{run.steps:,} steps, {len(run.episodes):,} episodes.", "  to step  mean return"]
+        lines = [f"{steps}, {episodes}.", "  to step  mean return"]
         parts: dict[int, list[float]] = {}
         for end, total in run.episodes:
             parts.setdefault(-(-end * 10 // run.steps), []).append(total)

@@ -8,6 +8,7 @@ import click
 import neurochip
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.errors import InputError
+from neurochip.chip_spec.plural import count
 from neurochip.cli import options
 from neurochip.cli.options import FILE, FOLDER, finish, load_spec
 
@@ -122,7 +123,7 @@ def construct(
     chip = neurochip.construct(
         *films, inputs=inputs_in(inputs_path) if inputs_path else None, **settings
     )
-    _keep(chip, output, save, as_json, f"{len(chip.counts):,} neurons")
+    _keep(chip, output, save, as_json, count(len(chip.counts), "neuron"))
 
 
 @click.command()

@@ -92,7 +92,7 @@ engine_option = click.option(
     "--engine",
     type=click.Choice(["model", "cxxrtl"]),
     default="model",
-    help="Run the golden model, or the Verilog compiled with CXXRTL.",
+    help="Run the golden model, or the Verilog compiled with Verilator or CXXRTL.",
 )
 port_option = writes(
     "--port", metavar="PORT[@BAUD]", help="Run on the board at this serial port instead."

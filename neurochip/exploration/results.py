@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from neurochip.chip_spec import outputs
+from neurochip.chip_spec.plural import count
 from neurochip.chip_spec.spec import Spec
 from neurochip.exploration.front import Point
 from neurochip.exploration.grid import shown_value
@@ -96,7 +97,7 @@ class Exploration:
         rows = [headings, *(_cells(point, costs) for point in shown)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         notes = ["", *(self._note(point, id(point) in leading) for point in shown)]
-        lines = [f"{len(self.points):,} points on {self.device}, {PROVENANCE[self.method]}"]
+        lines = [f"{count(len(self.points), 'point')} on {self.device}, {PROVENANCE[self.method]}"]
         for row, note in zip(rows, notes, strict=True):
             lines.append("  ".join([*map(str.rjust, row, widths), note]).rstrip())
         if hidden := len(self.points) - len(shown):

@@ -24,7 +24,7 @@ def pick(m: Module, lanes: Value, chosen: Value, clocks: int, name: str) -> Valu
         plane = lanes[bit::bits] & chosen
         hits = Cat(plane[at : at + PICK_LANES].any() for at in range(0, len(plane), PICK_LANES))
         planes.append(delayed(m, hits, min(clocks, 1), f"{name}{bit}").any())
-    return delayed(m, Cat(planes), clocks - 1, name)  # type: ignore[no-any-return]
+    return delayed(m, Cat(planes), clocks - 1, name)
 
 
 def tree(

@@ -80,8 +80,8 @@ class FoldedCore(Core[FoldedPlan]):
         slot = delayed(m, slot, WRITE - 1 - READ, "slot_in_turn")
         at_input = delayed(m, at_input, WRITE - 1 - READ, "at_input")
         visiting = delayed(m, sweep.visiting, WRITE - 1, "visiting", reset=True)
-        newest = [neuron.output for neuron in neurons] if sizes.feedback else [intake.pulse]
-        newest[0] = Mux(at_input, intake.pulse, newest[0])
+        first, *others = [neuron.output for neuron in neurons] if sizes.feedback else [intake.pulse]
+        newest = [Mux(at_input, intake.pulse, first), *others]
         older = delayed(m, history_row(sizes)(own.data), WRITE - 2 - READ, "history")
         history = Cat(Cat(bit, older[lane][:-1]) for lane, bit in enumerate(newest))
         m.d.comb += intake.advance.eq(visiting & at_input)

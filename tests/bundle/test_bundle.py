@@ -244,7 +244,10 @@ def test_without_icarus_the_build_uses_cxxrtl(cli, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--state", "none.npz"], "none.npz: cannot read"), (["--clock-mhz", "nan"], "the clock must be")],
+    [
+        (["--state", "none.npz"], "none.npz: cannot read"),
+        (["--clock-mhz", "nan"], "the clock must be"),
+    ],
 )
 def test_bad_options_write_nothing(cli, options, message):
     outcome = cli("build", spec_file("parallel"), *options)

@@ -5,8 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
-from neurochip.chip_spec.controller.base import PowerOfTwo
+from neurochip.chip_spec.base import Name, PowerOfTwo, Section, refuse, suggest, whole
 from neurochip.chip_spec.stage import Feed
 from neurochip.chip_spec.words import levels
 

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neurochip.chip_spec.base import refuse, whole
-from neurochip.chip_spec.controller.base import AnyControllerSpec, PowerOfTwo, Worth
+from neurochip.chip_spec.base import PowerOfTwo, refuse, whole
+from neurochip.chip_spec.controller.base import AnyControllerSpec, Worth
 from neurochip.chip_spec.controller.forming.grids import MAX_PLACES, Grid, Region
 from neurochip.chip_spec.stage import Feed, Kind
 from neurochip.chip_spec.words import levels

@@ -5,15 +5,13 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from neurochip.chip_spec.base import Section, refuse, whole
+from neurochip.chip_spec.base import Real, Section, refuse, whole
 from neurochip.chip_spec.encoder import pcm
 from neurochip.chip_spec.encoder.base import encoder_kind
 from neurochip.chip_spec.stage import Feed, Kind
 
 _LOWEST_SHARE = 0.001
 _LEAST_SPACING_HZ = 10
-
-Real = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class Step(Section):

@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from neurochip.chip_spec.base import Name, Section, refuse, suggest, whole
+from neurochip.chip_spec.base import Name, Real, Section, refuse, suggest, whole
 from neurochip.chip_spec.encoder.base import EncoderSpec, encoder_kind
-from neurochip.chip_spec.network.inputs import MAX_INPUTS, Real
+from neurochip.chip_spec.network.inputs import MAX_INPUTS
 from neurochip.chip_spec.stage import Feed, Kind
 
 MAX_CHANNELS = 1_024

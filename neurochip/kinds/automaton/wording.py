@@ -3,6 +3,7 @@
 import logging
 
 from neurochip.chip_spec.automaton.spec import AutomatonSpec
+from neurochip.chip_spec.plural import count
 from neurochip.kinds.automaton.detection import Calibration, Verdict
 from neurochip.kinds.automaton.training import Lesson
 
@@ -69,7 +70,3 @@ def describe_calibration(calibration: Calibration) -> str:
     ) + calibration.extrapolated * (
         f" They are too few to show a rate of {calibration.rate:g}, so it is extrapolated."
     )
-
-
-def count(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else plural}"

@@ -34,6 +34,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import ValidationError
 
+from neurochip.chip_spec import plural
 from neurochip.chip_spec.controller.base import MAX_ACTIONS
 from neurochip.chip_spec.controller.environment import EnvironmentSpec
 from neurochip.chip_spec.controller.forming.spec import FormingSpec
@@ -93,10 +94,11 @@ class Design:
 
     @property
     def summary(self) -> str:
+        sensors, actions = (plural.count(self.facts[f"{n}s"], n) for n in ("sensor", "action"))
         return (
-            "{sensors} sensors, {actions} actions, and places for {places:,} images out of "
-            "{candidates:,} candidates, from {probe_steps:,} probing steps"
-        ).format(**self.facts)
+            f"{sensors}, {actions}, and places for {self.facts['places']:,} images out of "
+            f"{self.facts['candidates']:,} candidates, from {PROBE_STEPS:,} probing steps"
+        )
 
 
 def design_controller(

@@ -80,7 +80,7 @@ def construct(
     _check_range("max_stretch", max_stretch, 1, MAX_STRETCH)
     _check_range("train_at", train_at, 0, MAX_COUNT)
 
-    read = [read_film(film, known) for film in progress(films, "Reading", "films")]
+    read = [read_film(film, known) for film in progress(films, "Reading", "inputs")]
     pulses = Pulses.of(read, gap=span + max_stretch)
     if len(pulses.ticks) >= _ANNOUNCED_PULSES:  # A log shows no bars.
         log.info("Searching %s pulses for patterns", f"{len(pulses.ticks):,}")
@@ -100,7 +100,7 @@ def construct(
         "leak_period": leak_period,
     }
     chip = open_chip(parse({"name": name, "network": network}, source="constructed spec"))
-    for film in progress(read, "Training", "films"):
+    for film in progress(read, "Training", "inputs"):
         chip.train(film)
     chip = prune(chip)
     chip.reset()
