@@ -4,19 +4,53 @@ Their Verilog names start with `state_`, which is how a bench finds them.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from itertools import groupby
+from typing import ClassVar, Literal, NamedTuple
+
+from neurochip.chip_spec.words import lanes, levels
 
 RamStyle = Literal["auto", "block", "lut"]
 Rows = dict[str, list[int]]
 """The contents of a stage's stores by name: an unsigned integer for each row."""
+RING_ADDRESS_BITS = 4
+RING_LANES, RING_BITS = 1 << RING_ADDRESS_BITS, 128
+"""The most addresses and flip-flops in a ring. Longer rings save logic, and cost time and clock."""
+TURN_CYCLES = 2 * (RING_LANES + 1) + RING_BITS
+"""The most clocks that a ring adds to an access."""
 
 
 def identifier(text: str) -> str:
     """What remains of a user's name in a Verilog identifier. Pair it with an index."""
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:40]
+
+
+class Lane(NamedTuple):
+    """Up to 32 bits of a row, from bit `low` up, and their address within the store."""
+
+    offset: int
+    row: int
+    low: int
+    width: int
+
+
+class Ring(NamedTuple):
+    """The lanes at the addresses that agree above their low `address_bits`.
+
+    Each shifts into the next, and the last into the first.
+    """
+
+    address_bits: int
+    lanes: list[Lane]
+
+
+def _rings_of(found: Iterable[Lane], address_bits: int) -> Iterator[Ring]:
+    for _, group in groupby(found, lambda lane: lane.offset >> address_bits):
+        ring = Ring(address_bits, list(group))
+        too_long = sum(lane.width for lane in ring.lanes) > RING_BITS
+        yield from _rings_of(ring.lanes, address_bits - 1) if too_long else [ring]
 
 
 @dataclass(frozen=True)
@@ -29,6 +63,9 @@ class RegisterStore:
     init: Sequence[int] = ()
     learned: bool = False
     reset_less: bool = False
+    scanned: Sequence[int] = ()
+    """For rows that are shift registers, and that nothing acts on while the core is idle: how many
+    bits of each are state. A state port then shifts them through `rings`, with no multiplexers."""
 
     @cached_property
     def width(self) -> int:
@@ -47,6 +84,16 @@ class RegisterStore:
         labels = map(identifier, self.labels or [""] * self.depth)
         return [f"state_{self.name}_{row}_{label}".rstrip("_") for row, label in enumerate(labels)]
 
+    @cached_property
+    def rings(self) -> list[Ring]:
+        lane_bits = levels(lanes(self.width))
+        found = (
+            Lane((row << lane_bits) + low // 32, row, low, min(32, width - low))
+            for row, width in enumerate(self.scanned)
+            for low in range(0, width, 32)
+        )
+        return list(_rings_of(found, min(RING_ADDRESS_BITS, lane_bits + levels(self.depth))))
+
 
 @dataclass(frozen=True)
 class RamStore:
@@ -63,6 +110,7 @@ class RamStore:
     slice_width: int | None = None
     rom: bool = False
     """Nothing but a state port writes it."""
+    rings: ClassVar[Sequence[Ring]] = ()
 
     @property
     def bits(self) -> int:

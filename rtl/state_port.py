@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.state_map import StateMap
+from neurochip.chip_spec.state_map import Region, StateMap
 from neurochip.chip_spec.stores import RamStore
-from neurochip.chip_spec.words import lanes
+from neurochip.chip_spec.words import lanes, levels
 from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.lib.storage import host_port
+from neurochip.rtl.scanner import Scanner
 
 ADDRESS_BITS = 28
 ACCESS_CYCLES = 5
@@ -24,11 +25,13 @@ SIGNATURE = wiring.Signature(
         "w_data": Out(32),
         "r_data": In(32),
         "done": In(1),
+        "busy": In(1),
     }
 )
 """Pulse `start` while the core is idle, and hold `write`, `address` and `w_data` until `done`
-pulses, `ACCESS_CYCLES` clocks later, with `r_data`. Offer the core no word meanwhile. Addresses
-count 32-bit lanes. Write a row's lanes in order: a RAM stores the row with its last one."""
+pulses with `r_data`: `ACCESS_CYCLES` clocks later, and up to `TURN_CYCLES` more for a store of
+rings. Offer the core no word meanwhile. Addresses count 32-bit lanes. Write a row's lanes in order:
+a RAM stores the row with its last one. A reset that comes while `busy` must outlast `busy`."""
 
 
 class StatePort(wiring.Component):
@@ -37,7 +40,7 @@ class StatePort(wiring.Component):
     bus: Any
 
     def __init__(self, state_map: StateMap) -> None:
-        self._regions = state_map.regions
+        self._regions, self._address_bits = state_map.regions, levels(state_map.size)
         ports = {f"{r.stage}_{r.store.name}": Out(host_port(r.store)) for r in self._regions}
         super().__init__({"bus": In(SIGNATURE), **ports})
         self.hosts = [getattr(self, name) for name in ports]
@@ -54,8 +57,10 @@ class StatePort(wiring.Component):
         with m.If(bus.start):
             m.d.sync += row_data.eq(Cat(row_data[32:], bus.w_data))
 
-        found = []
-        for region, host in zip(self._regions, self.hosts, strict=True):
+        pairs = list(zip(self._regions, self.hosts, strict=True))
+        scanned = [pair for pair in pairs if pair[0].store.rings]
+        found = [self._scan(m, scanned, phase, row_data[-32:])] if scanned else []
+        for region, host in (pair for pair in pairs if not pair[0].store.rings):
             store, count = region.store, lanes(region.store.width)
             is_ram, lane = isinstance(store, RamStore), bus.address[: region.lane_bits]
             inside = bus.address[region.address_bits :] == region.base >> region.address_bits
@@ -77,3 +82,23 @@ class StatePort(wiring.Component):
         merged = Cat(Cat(read[bit] for read in found if bit < len(read)).any() for bit in range(32))
         m.d.comb += bus.r_data.eq(registered(m, merged, "merged"))
         return m
+
+    def _scan(
+        self, m: Module, stores: list[tuple[Region, Any]], phase: Signal, w_data: Value
+    ) -> Value:
+        """Serve the stores of rings. The access waits in its second phase while one turns."""
+        regions, hosts = zip(*stores, strict=True)
+        m.submodules.scanner = scanner = Scanner(regions, self._address_bits)
+        m.d.comb += [
+            scanner.start.eq(phase[0]),
+            scanner.write.eq(self.bus.write),
+            scanner.address.eq(self.bus.address),
+            scanner.w_data.eq(w_data),
+            Cat(host.turning for host in hosts).eq(scanner.rings.turning),
+            Cat(host.entering for host in hosts).eq(scanner.rings.entering),
+            scanner.rings.leaving.eq(Cat(host.leaving for host in hosts)),
+            self.bus.busy.eq(phase[0] | scanner.busy),
+        ]
+        with m.If(phase[1] & scanner.busy):
+            m.d.sync += phase.eq(phase)
+        return scanner.r_data

@@ -24,6 +24,8 @@ FLUSH_CYCLES = 3
 SORTED_MAX = 8
 """A threshold on up to this many windows is made of gates, and on more of adders."""
 _MOST_AGES = 4
+_LUT_INPUTS = 4
+_MOST_MULTIPLEXED = 64  # Bits of state. For so few, multiplexers are smaller than a scanner.
 # The flip-flops of an iCE40 tile share one enable, so a counter should not need a second tile.
 _TILE_BITS = 8
 
@@ -102,11 +104,14 @@ class ParallelPlan(NetworkPlan):
         depths, names = list(network.history_depths), [neuron.name for neuron in neurons]
         for name in network.output_names:  # An output is the first bit of its history.
             depths[network.source_index[name]] = max(depths[network.source_index[name]], 1)
+        counts, recoveries = [code.width for code in self.codes], [n.recovery for n in neurons]
+        held = network.history_depths, counts, recoveries
+        scanned = held if sum(map(sum, held)) > _MOST_MULTIPLEXED else ((), (), ())
         super().__init__(
             stage,
-            RegisterStore("history", depths, network.sources, reset_less=True),
-            RegisterStore("counts", [code.width for code in self.codes], names, learned=True),
-            RegisterStore("recovering", [n.recovery for n in neurons], names, reset_less=True),
+            RegisterStore("history", depths, network.sources, reset_less=True, scanned=scanned[0]),
+            RegisterStore("counts", counts, names, learned=True, scanned=scanned[1]),
+            RegisterStore("recovering", recoveries, names, reset_less=True, scanned=scanned[2]),
             RegisterStore("leak_phase", [levels(network.leak_period)]),
         )
         self.summary = f"parallel network of {len(neurons)} neurons on {len(network.inputs)} inputs"
@@ -131,6 +136,28 @@ class ParallelPlan(NetworkPlan):
         }
 
     @cached_property
+    def leading(self) -> set[str]:
+        """The neurons whose hits are found a stage ahead, at *sum*.
+
+        Such a neuron clears short windows on inputs alone, and so few that one LUT adds them.
+        """
+        inputs = set(self.network.inputs)
+        return {
+            neuron.name
+            for neuron in self.network.neurons
+            if neuron.on_fire == "clear"
+            and 0 < neuron.recovery < _MOST_AGES
+            and len(neuron.synapses) <= _LUT_INPUTS
+            and all(synapse.source in inputs for synapse in neuron.synapses)
+        }
+
+    @cached_property
+    def leading_regions(self) -> set[int]:
+        """The regions that need control signals at *sum*."""
+        neurons = enumerate(self.network.neurons)
+        return {index // NEURONS_A_REGION for index, n in neurons if n.name in self.leading}
+
+    @cached_property
     def early(self) -> dict[str, list[list[Synapse]]]:
         """The neurons whose sums are made a stage ahead, and their windows at each age.
 
@@ -142,6 +169,8 @@ class ParallelPlan(NetworkPlan):
         for neuron in self.network.neurons:
             synapses = list(neuron.synapses)
             if neuron.name in self.stateless or any(s.source not in inputs for s in synapses):
+                continue
+            if neuron.name in self.leading:
                 continue
             if neuron.on_fire == "mask":
                 early[neuron.name] = [synapses]
@@ -161,10 +190,17 @@ class ParallelPlan(NetworkPlan):
         return {key: sorted(found) for key, found in delays.items()}
 
     @cached_property
+    def led_by(self) -> list[str]:
+        """The inputs that are read at *shift*, by the `leading` neurons."""
+        neurons = (neuron for neuron in self.network.neurons if neuron.name in self.leading)
+        read = {synapse.source for neuron in neurons for synapse in neuron.synapses}
+        return [source for source in self.network.inputs if source in read]
+
+    @cached_property
     def tapped(self) -> list[str]:
-        """The sources that are read at *fire*: by a gate, or by a neuron that is not `early`."""
-        neurons = self.network.neurons
-        read = {s.source for n in neurons if n.name not in self.early for s in n.synapses}
+        """The sources that are read at *fire*: by a gate, or by a neuron that adds there."""
+        neurons, ahead = self.network.neurons, self.leading | set(self.early)
+        read = {s.source for n in neurons if n.name not in ahead for s in n.synapses}
         read |= {neuron.gate for neuron in neurons if neuron.gate}
         return [source for source in self.network.sources if source in read]
 

@@ -6,6 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from neurochip.rtl.lib.logic import nudged
+
 
 class Queue(wiring.Component):
     """Up to `words` words: one at `o`, and the others in a RAM. It must never be given more.
@@ -103,7 +105,6 @@ class Lossless(wiring.Component):
         ]
         taken = self.i.valid & self.i.ready
         repaid = self.o.valid & self.o.ready & self.ends
-        with m.If(taken != repaid):
-            m.d.sync += self.owed.eq(Mux(taken, self.owed + 1, self.owed - 1))
-            m.d.sync += has_credit.eq(repaid | (self.owed != self.credits - 1))
+        m.d.sync += self.owed.eq(nudged(self.owed, taken, repaid))
+        m.d.sync += has_credit.eq(repaid | has_credit & ~(taken & (self.owed == self.credits - 1)))
         return m

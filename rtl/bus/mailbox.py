@@ -13,7 +13,7 @@ from neurochip.chip_spec.words import lanes
 from neurochip.rtl.bus.peripheral import REQUEST, RESPONSE, marked
 from neurochip.rtl.core import completes
 from neurochip.rtl.lib.layouts import struct
-from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.lib.logic import incremented, nudged, registered
 
 
 class Mailbox(wiring.Component):
@@ -70,26 +70,34 @@ class Mailbox(wiring.Component):
             self.response.valid.eq(self._answering | self.core_response.valid),
             self.core_response.ready.eq(1),
         ]
-        waiting = self.from_core.valid & self._serving
-        self._push(m)
-        popped = self._pop(m, waiting)
+        resetting = request.write & request.data[0] & self._is(registers.RESET)
+        resetting = registered(m, self.request.valid & resetting, "resetting")
+        waiting = Signal(name="result_waiting")
+        pushing = self._access(m, WORD, "pushing", request.write & ~self._full)
+        reading = self._access(m, RESULT, "reading", ~request.write & waiting)
+        self._push(m, pushing, resetting)
+        popped = self._pop(m, waiting, reading, resetting)
         events, enabled = self._interrupt(m, waiting)
         self._count(m)
         if self._streams:
             self._share(m)
 
+        of_flags = registered(m, self._is(EVENTS) | self._is(IRQ_ENABLE), "of_flags")
+        flags = registered(m, Mux(self._is(EVENTS), events, enabled), "flags")
         with m.If(self._answering):
-            flags = Mux(self._is(EVENTS), events, enabled)
-            m.d.comb += response.data.eq(Mux(self._is(RESULT), popped, flags))
-            no_push = self._is(WORD) & (~request.write | self._full)
-            no_pop = self._is(RESULT) & (request.write | ~waiting)
-            m.d.comb += response.error.eq(no_push | no_pop)
+            m.d.comb += response.data.eq(Mux(reading, popped, Mux(of_flags, flags, 0)))
+            m.d.comb += response.error.eq(~(pushing | reading | of_flags))
         return m
 
-    def _push(self, m: Module) -> None:
+    def _access(self, m: Module, register: Register, name: str, allowed: Value) -> Value:
+        """High while an access to `register` is answered, if it was `allowed` a clock before."""
+        asked = self.request.valid & ~self._answering & self._is(register)
+        strobe: Value = registered(m, asked & allowed, name, reset=True)
+        return strobe
+
+    def _push(self, m: Module, writing: Value, resetting: Value) -> None:
         word = Signal(self._plan.word.size, reset_less=True, name="pushed_word")
-        writing = self._writes(WORD) & ~self._full
-        lane, last = self._lane(m, "word_lane", len(word), writing)
+        lane, last = self._lane(m, "word_lane", len(word), writing, resetting)
         for low in range(0, len(word), 32):
             with m.If(writing & (lane == low // 32)):
                 m.d.sync += word[low : low + 32].eq(self.request.payload.data)
@@ -99,30 +107,32 @@ class Mailbox(wiring.Component):
         with m.If(writing & last):
             m.d.sync += self._full.eq(1)
 
-    def _pop(self, m: Module, waiting: Value) -> Value:
+    def _pop(self, m: Module, waiting: Signal, reading: Value, resetting: Value) -> Value:
+        """The result's next 32 bits. A wide one lies far apart, so there is a register each way."""
         result = Value.cast(self.from_core.payload.word)
-        reading = self._answering & self._is(RESULT) & ~self.request.payload.write & waiting
-        lane, last = self._lane(m, "result_lane", len(result), reading)
-        m.d.comb += self.from_core.ready.eq(reading & last)
-        return Mux(waiting, result.word_select(lane, 32) if len(result) > 32 else result, 0)
+        lane, last = self._lane(m, "result_lane", len(result), reading, resetting)
+        popping = registered(m, reading & last, "popping", reset=True)
+        m.d.comb += self.from_core.ready.eq(popping)
+        m.d.sync += waiting.eq(self.from_core.valid & self._serving & ~(reading & last | popping))
+        if len(result) > 32:
+            result = registered(m, result.word_select(lane, 32), "result_bits")
+        return result
 
-    def _lane(self, m: Module, name: str, width: int, step: Value) -> tuple[Value, Value]:
+    def _lane(
+        self, m: Module, name: str, width: int, step: Value, resetting: Value
+    ) -> tuple[Value, Value]:
         """Which 32 bits come next, and whether they are the last. RESET starts again."""
         if lanes(width) == 1:
             return Const(0), Const(1)
         lane = Signal(range(lanes(width)), name=name)
         last = lane == lanes(width) - 1
-        request = self.request.payload
-        resetting = self.request.valid & self._is(registers.RESET) & request.write & request.data[0]
-        with m.If(resetting | step & last):
-            m.d.sync += lane.eq(0)
-        with m.Elif(step):
-            m.d.sync += lane.eq(lane + 1)
+        with m.If(resetting | step):
+            m.d.sync += lane.eq(Mux(resetting | last, 0, incremented(lane)))
         return lane, last
 
     def _interrupt(self, m: Module, waiting: Value) -> tuple[Value, Value]:
         results: Any = self.from_core
-        data = self.request.payload.data
+        data, write = self.request.payload.data, self.request.payload.write
         # A result that waits raises its flags once, so that they can be cleared before it is read.
         arrives = results.valid & ~registered(m, results.valid & ~results.ready, "result_seen")
         happening = Cat(
@@ -132,12 +142,12 @@ class Mailbox(wiring.Component):
         drained = ~self._full & ~(self._serving & self._owed.any())
         levels = Cat(~self._full, waiting, drained)
         happened = Signal(len(happening))
-        cleared = Mux(self._writes(EVENTS), data[len(levels) :], 0)
+        cleared = Mux(self._access(m, EVENTS, "clearing", write), data[len(levels) :], 0)
         m.d.sync += happened.eq(happened & ~cleared | happening)
 
         events = Cat(levels, happened)
         enabled = Signal(len(events), name="irq_enable")
-        with m.If(self._writes(IRQ_ENABLE)):
+        with m.If(self._access(m, IRQ_ENABLE, "enabling", write)):
             m.d.sync += enabled.eq(data)
         m.d.sync += self.irq.eq((events & enabled).any())
         return events, enabled
@@ -146,17 +156,17 @@ class Mailbox(wiring.Component):
         results, owed = self.from_core, self._owed
         taken = self.to_core.valid & self.to_core.ready
         repaid = results.valid & results.ready & completes(self._plan.result, results.payload.word)
-        with m.If(taken != repaid):
-            m.d.sync += owed.eq(Mux(taken, owed + 1, owed - 1))
+        m.d.sync += owed.eq(nudged(owed, taken, repaid))
 
     def _share(self, m: Module) -> None:
         # A word that the core has been offered is never withdrawn.
         offering = registered(m, self.to_core.valid & ~self.to_core.ready, "offering", reset=True)
         m.d.comb += self.o.payload.eq(self.from_core.payload)
+        m.d.comb += self.to_core.payload.mark.eq(self.i.payload.mark)  # RESULT shows no mark.
         with m.If(~self._serving):
             admitted = offering | ~self._full
             m.d.comb += [
-                self.to_core.payload.eq(self.i.payload),
+                self.to_core.payload.word.eq(self.i.payload.word),
                 self.to_core.valid.eq(self.i.valid & admitted),
                 self.i.ready.eq(self.to_core.ready & admitted),
                 self.o.valid.eq(self.from_core.valid),
@@ -167,6 +177,3 @@ class Mailbox(wiring.Component):
 
     def _is(self, register: Register) -> Value:
         return self.request.payload.index == register.index
-
-    def _writes(self, register: Register) -> Value:
-        return self._answering & self._is(register) & self.request.payload.write

@@ -22,10 +22,12 @@ from neurochip.chip_spec.registers import CORE_REGISTERS, Register
 from neurochip.rtl.bus.lossless import Lossless
 from neurochip.rtl.cores import CoreChain
 from neurochip.rtl.lib.layouts import struct
-from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.lib.logic import incremented, reaches, registered
+from neurochip.rtl.lib.table import looked_up
 
 REQUEST = data.StructLayout({"index": registers.INDEX_BITS, "write": 1, "data": 32})
 RESPONSE = data.StructLayout({"data": 32, "error": 1})
+_INDICES = 1 << registers.INDEX_BITS
 
 
 def register_index(address: Value, write: Value, byte_lanes: Value) -> Value:
@@ -73,9 +75,9 @@ class Peripheral(wiring.Component):
         )
         self._tag = Signal(32, init=self._constants["SPEC_HASH"], reset_less=True, name="tag")
         self._index = Signal(range(self._words + 1), name="word_index")
-        self._stop = Signal(name="stop")
+        self._stop = Signal(init=1, name="stop")
         self._offering = Signal(name="offering")
-        self._core_reset = Signal(name="core_reset")
+        self._core_reset = Signal(name="core_reset", reset_less=True)
         super().__init__(
             {
                 "i": In(stream.Signature(marked(struct(core.plan.word)))),
@@ -95,8 +97,14 @@ class Peripheral(wiring.Component):
         m.submodules.core = DomainRenamer("core")(self.core)
         m.submodules.lossless = self.lossless
         self._streams(m)
-        self._sequence(m)
-        self._read(m)
+        chosen = {
+            register.name: registered(m, self._is(register), f"to_{register.name.lower()}")
+            for register in CORE_REGISTERS
+            if register.name not in self._constants
+        }
+        outside = self._outside(m, chosen)
+        self._sequence(m, chosen, outside)
+        self._answer(m, chosen, outside)
         return m
 
     def _streams(self, m: Module) -> None:
@@ -127,56 +135,57 @@ class Peripheral(wiring.Component):
             self.status.owing.eq(lossless.owed.any()),
         ]
 
-    def _sequence(self, m: Module) -> None:
+    def _sequence(self, m: Module, chosen: dict[str, Value], outside: Value) -> None:
         request, port = self.request.payload, self.core.state
-        of_state = self._is(registers.STATE_DATA)
+        of_state = chosen[registers.STATE_DATA.name]
         m.d.comb += [
             port.write.eq(request.write),
             port.address.eq(self._index),
             port.w_data.eq(request.data),
             self.request.ready.eq(self.response.valid),
         ]
-        m.d.sync += [port.start.eq(0), self.core.forget.eq(0), self._core_reset.eq(0)]
-        outside = self._outside(m)
+        m.d.sync += [port.start.eq(0), self.core.forget.eq(0)]
+        # A reset cannot stop a ring, so it lasts until the ring is back in its place.
+        m.d.sync += self._core_reset.eq(port.busy & ResetSignal("core"))
+        resting = self._stop & ~self._offering & self.core.idle & ~port.busy
+        rested = registered(m, resting, "rested")
         with m.FSM():
             with m.State("wait"):
-                m.d.sync += self._stop.eq(self._control.pause)
-                with m.If(self.request.valid & (request.write | of_state)):
+                m.d.sync += self._stop.eq(self._control.pause | port.busy)
+                with m.If(self.request.valid):
+                    m.next = "decode"
+            with m.State("decode"):
+                m.next = "answer"
+                with m.If((request.write | of_state) & ~outside):
                     m.d.sync += self._stop.eq(1)
                     m.next = "drain"
-                with m.Elif(self.request.valid):
-                    m.next = "answer"
-            with m.State("drain"):
-                if self._guarded:
-                    with m.If(outside):
-                        m.next = "answer"
-                with m.If(self.core.idle & ~self._offering & ~outside):
-                    m.d.sync += port.start.eq(of_state)
-                    m.next = "act"
+            with m.State("drain"), m.If(rested):
+                m.d.sync += port.start.eq(of_state)
+                m.next = "act"
             with m.State("act"):
                 with m.If(~of_state):
-                    self._write(m)
+                    self._write(m, chosen)
                     m.next = "answer"
                 with m.Elif(port.done):
-                    m.d.sync += self._index.eq(self._index + 1)
-                    m.d.comb += self.response.valid.eq(1)
-                    m.next = "wait"
+                    m.d.sync += self._index.eq(incremented(self._index))
+                    m.next = "answer"
             with m.State("answer"):
                 m.d.comb += self.response.valid.eq(1)
                 m.next = "wait"
 
-    def _outside(self, m: Module) -> Value:
+    def _outside(self, m: Module, chosen: dict[str, Value]) -> Value:
         """Whether the request of a clock ago is for an index out of range."""
         if not self._guarded:
             return Const(0)
         request = self.request.payload
-        beyond = self._is(registers.STATE_INDEX) & request.write & (request.data >= self._words)
-        run_out = self._is(registers.STATE_DATA) & (self._index == self._words)
-        outside = registered(m, beyond | run_out, "out_of_range")
-        m.d.comb += self.response.payload.error.eq(outside)
-        return outside
+        too_high = registered(m, request.write & reaches(request.data, self._words), "too_high")
+        run_out = registered(m, self._index == self._words, "run_out")
+        return (
+            chosen[registers.STATE_INDEX.name] & too_high
+            | chosen[registers.STATE_DATA.name] & run_out
+        )
 
-    def _write(self, m: Module) -> None:
+    def _write(self, m: Module, chosen: dict[str, Value]) -> None:
         for register, target in (
             (registers.TAG, self._tag),
             (registers.CONTROL, self._control),
@@ -184,29 +193,36 @@ class Peripheral(wiring.Component):
             (registers.FORGET, self.core.forget),
             (registers.STATE_INDEX, self._index),
         ):
-            with m.If(self._is(register)):
+            with m.If(chosen[register.name]):
                 m.d.sync += target.eq(self.request.payload.data)
 
-    def _read(self, m: Module) -> None:
-        state_data = self.core.state.r_data  # 0 where no store is.
+    def _answer(self, m: Module, chosen: dict[str, Value], outside: Value) -> None:
+        """The response to a request that has stood for two clocks."""
+        request, of_state = self.request.payload, self._is(registers.STATE_DATA)
+        constants, refuses_reads, refuses_writes = ([n] * _INDICES for n in (0, 1, 1))
+        for register in CORE_REGISTERS:
+            constants[register.index] = self._constants.get(register.name, 0)
+            refuses_reads[register.index] = int("r" not in register.access)
+            refuses_writes[register.index] = int("w" not in register.access)
+
+        found = looked_up(constants, request.index)
+        for register, value in (
+            (registers.TAG, self._tag),
+            (registers.CONTROL, self._control),
+            (registers.STATUS, self.status),
+            (registers.STATE_INDEX, self._index),
+            (registers.STATE_DATA, self.core.state.r_data),  # 0 where no store is.
+        ):
+            found |= Mux(chosen[register.name], value, 0)
         for index, word in enumerate(self._stamp, self.core.plan.state_map.size):
-            state_data |= Mux(registered(m, self._index == index, "at_stamp"), word, 0)
-        values = self._constants | {
-            registers.TAG.name: self._tag,
-            registers.CONTROL.name: self._control,
-            registers.STATUS.name: self.status,
-            registers.STATE_INDEX.name: self._index,
-            registers.STATE_DATA.name: state_data,
-        }
-        request, response = self.request.payload, self.response.payload
-        with m.Switch(request.index):
-            for register in CORE_REGISTERS:
-                with m.Case(register.index):
-                    m.d.comb += response.data.eq(values.get(register.name, 0))
-                    if register.access != "rw":
-                        m.d.comb += response.error.eq(request.write == (register.access == "r"))
-            with m.Default():
-                m.d.comb += response.error.eq(1)
+            found |= Mux(registered(m, of_state & (self._index == index), "at_stamp"), word, 0)
+        refused = [looked_up(table, request.index) for table in (refuses_writes, refuses_reads)]
+        m.d.comb += [
+            self.response.payload.data.eq(registered(m, found, "answer")),
+            self.response.payload.error.eq(
+                registered(m, outside | Mux(request.write, *refused), "refused")
+            ),
+        ]
 
     def _is(self, register: Register) -> Value:
         return self.request.payload.index == register.index

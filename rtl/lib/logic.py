@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 
 def registered(m: Module, value: Any, name: str, *, reset: bool = False, **options: Any) -> Any:
@@ -33,3 +33,27 @@ def total(terms: Any) -> Value:
     """The sum of a list of values, or of the bits of one, as a balanced tree."""
     half = len(terms) // 2
     return total(terms[:half]) + total(terms[half:]) if half else terms[0]
+
+
+def reaches(bits: Value, number: int) -> Value:
+    """`bits >= number` in gates. A carry chain is slow to enter and to leave."""
+    width = number.bit_length()
+    if width > len(bits):
+        return Const(0)
+    reached: Value = Const(1)
+    for place in range(width):
+        reached = bits[place] & reached if number >> place & 1 else bits[place] | reached
+    return reached | bits[width:].any()
+
+
+def incremented(bits: Value) -> Value:
+    """`bits + 1` in gates, without the carry out."""
+    return bits ^ Cat(bits[:place].all() for place in range(len(bits)))
+
+
+def nudged(bits: Value, up: Value, down: Value) -> Value:
+    """`bits + up - down` in gates, and with no enable, which `up` and `down` would reach later."""
+    return bits ^ Cat(
+        up & ~down & bits[:place].all() | down & ~up & ~bits[:place].any()
+        for place in range(len(bits))
+    )

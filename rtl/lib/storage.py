@@ -1,8 +1,10 @@
 """A plan's stores as flip-flops and RAM."""
 
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -32,11 +34,18 @@ def write_port(store: RamStore) -> wiring.Signature:
     )
 
 
+def ring_port(rings: int) -> wiring.Signature:
+    """A bit for each ring. While `turning` it takes in `entering`. Its top bit is `leaving`."""
+    return wiring.Signature({"turning": Out(rings), "entering": Out(rings), "leaving": In(rings)})
+
+
 def host_port(store: Store) -> wiring.Signature:
     """The state port's side of one store. While `active`, it has the store to itself.
 
     A RAM takes a whole row of `w_data`. Registers take 32 bits, with a `w_en` for each lane.
     """
+    if store.rings:
+        return ring_port(len(store.rings))
     whole = isinstance(store, RamStore)
     return wiring.Signature(
         {
@@ -72,9 +81,46 @@ class Registers:
     def __getitem__(self, row: int) -> Signal:
         return self.rows[row]
 
+    @property
+    def turns(self) -> bool:
+        """Whether a state port reaches the rows through rings."""
+        return self.host is not None and bool(self.plan.rings)
+
+    def drive(self, m: Module, row: int, value: Value, *, clear: Value | None = None) -> None:
+        """Give a row its next value, or 0 while `clear`. A `scanned` row must be driven so.
+
+        A turn of its ring comes between the two, so that `clear` stays the flip-flops' own reset.
+        If the row only ever shifts up by one, the turn then costs no logic but at bit 0.
+        """
+        own = self.rows[row]
+        if self.turns and row in self._turned:
+            value = Cat(
+                Mux(turning, Cat(entering, own[bits][:-1]), value[bits])
+                for bits, turning, entering in self._turned[row]
+            )
+        if len(own):
+            m.d.sync += own.eq(value if clear is None else Mux(clear, 0, value))
+
+    @cached_property
+    def _turned(self) -> dict[int, list[tuple[slice, Value, Value]]]:
+        """For each lane of each row: its bits, when they turn, and the bit that enters."""
+        found = defaultdict(list)
+        for index, ring in enumerate(self.plan.rings):
+            entering = self.host.entering[index]
+            for lane in ring.lanes:
+                bits = slice(lane.low, lane.low + lane.width)
+                found[lane.row].append((bits, self.host.turning[index], entering))
+                entering = self.rows[lane.row][bits][-1]
+        return found
+
     def serve(self, m: Module) -> None:
         """Let the state port read and overwrite the rows."""
         if (host := self.host) is None:
+            return
+        if self.turns:
+            lasts = (ring.lanes[-1] for ring in self.plan.rings)
+            tops = (self.rows[lane.row][lane.low + lane.width - 1] for lane in lasts)
+            m.d.comb += host.leaving.eq(Cat(tops))
             return
         m.d.comb += host.r_data.eq(select(self.rows, host.row))
         for index, row in enumerate(self.rows):

@@ -17,11 +17,12 @@ from neurochip.rtl.lib.fanout import delayed_copy
 from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.network.leak import LeakTimer
 
-# `learning` and `leaking` are high only for a tick, `shifting` also while resetting.
+# `learning` and `leaking` are high only for a tick, and `entering` for one that is a stage behind.
+# At *fire*, `shifting` is also high while resetting.
 _SHIFT = data.StructLayout({"shifting": 1, "resetting": 1})
-_FIRE = data.StructLayout(
-    dict.fromkeys(["shifting", "resetting", "learning", "leaking", "forgetting"], 1)
-)
+_COUNTING = ["shifting", "resetting", "learning", "forgetting"]
+SUM = data.StructLayout(dict.fromkeys([*_COUNTING, "entering"], 1))
+FIRE = data.StructLayout(dict.fromkeys([*_COUNTING, "leaking"], 1))
 
 
 def at_shift(plan: ParallelPlan) -> data.ArrayLayout:
@@ -29,27 +30,36 @@ def at_shift(plan: ParallelPlan) -> data.ArrayLayout:
     return data.ArrayLayout(_SHIFT, -(-len(plan.network.inputs) // INPUTS_A_REGION))
 
 
+def at_sum(plan: ParallelPlan) -> data.ArrayLayout:
+    """The control signals at *sum*, for each region of neurons."""
+    return data.ArrayLayout(SUM, at_fire(plan).length)
+
+
 def at_fire(plan: ParallelPlan) -> data.ArrayLayout:
     """The control signals at *fire*, for each region of neurons."""
-    return data.ArrayLayout(_FIRE, -(-len(plan.network.neurons) // NEURONS_A_REGION))
+    return data.ArrayLayout(FIRE, -(-len(plan.network.neurons) // NEURONS_A_REGION))
 
 
-def shifted(register: Signal, bit: Value, tick: data.View, *, flush: bool = True) -> Value:
+def is_flushed(register: Value) -> bool:
+    """A short shift register at *fire* is reset by shifting zeros in; see `counted` for why."""
+    return len(register) <= FLUSH_CYCLES
+
+
+def shifted(register: Value, bit: Value, tick: data.View, *, flush: bool = True) -> Value:
     """The next value of a shift register that takes `bit` at a tick.
 
-    A short one at *fire* is reset by shifting zeros in; see `counted` for why.
+    One that is not flushed still needs to be cleared while `resetting`.
     """
-    if flush and len(register) <= FLUSH_CYCLES:
-        return Mux(tick.shifting, Cat(bit & ~tick.resetting, register[:-1]), register)
-    return Mux(tick.resetting, 0, Mux(tick.shifting, Cat(bit, register[:-1]), register))
+    entering = bit & ~tick.resetting if flush and is_flushed(register) else bit
+    return Mux(tick.shifting, Cat(entering, register[:-1]), register)
 
 
 class Control(Block):
     """Follows each tick down the pipeline, and gives every region its own control signals.
 
-    A word that is `valid` while `ready` shows on `entering` a clock later, on `firing` after
-    three, and on `done` after four. Reset and `forget` travel the same way, a clock late.
-    `ready` is low only for the plan's `sweep_cycles` after `forget`.
+    A word that is `valid` while `ready` shows on `entering` a clock later, on `summing` after two,
+    on `firing` after three, and on `done` after four. Reset and `forget` travel the same way, a
+    clock late. `ready` is low only for the plan's `sweep_cycles` after `forget`.
     """
 
     valid: Signal
@@ -59,20 +69,23 @@ class Control(Block):
     idle: Signal
     done: Signal
     entering: Any
+    summing: Any
     firing: Any
 
     def __init__(self, plan: ParallelPlan) -> None:
         super().__init__(
             dict.fromkeys(["valid", "learn", "forget"], In(1))
             | dict.fromkeys(["ready", "idle", "done"], Out(1))
-            | {"entering": Out(at_shift(plan)), "firing": Out(at_fire(plan))}
+            | {"entering": Out(at_shift(plan)), "summing": Out(at_sum(plan))}
+            | {"firing": Out(at_fire(plan))}
         )
         self.plan, self.leak = plan, self.add("leak", LeakTimer(plan))
 
     def build(self, m: Module) -> None:
         # `forget` is held for as long as the counters take to empty.
         forgetting = Signal(self.plan.sweep_cycles, reset_less=True)
-        m.d.sync += forgetting.eq(Mux(self.forget, -1, forgetting >> 1))
+        still_forgetting = Mux(self.forget, -1, forgetting >> 1)
+        m.d.sync += forgetting.eq(still_forgetting)
         m.d.comb += self.ready.eq(~forgetting[0])
 
         # *Take*.
@@ -85,16 +98,19 @@ class Control(Block):
         tick = entering.shifting & ~entering.resetting
         ticks = Signal(3)  # At *sum*, at *fire*, and at the output.
         resets = Signal(FLUSH_CYCLES - 1, reset_less=True)
-        summing: Any = Signal(_FIRE)
-        m.d.sync += [ticks.eq(Cat(tick, ticks)), resets.eq(Cat(ResetSignal(), resets))]
+        summing: Any = Signal(FIRE)
+        m.d.sync += [ticks.eq(Cat(tick, ticks)), resets.eq(Mux(ResetSignal(), -1, resets >> 1))]
         m.d.sync += summing.learning.eq(tick & learn)
+        entered = Cat(tick, ResetSignal(), tick & learn, still_forgetting[0], offer[0])
+        for n in sorted(self.plan.leading_regions):
+            m.d.comb += self.summing[n].eq(delayed_copy(m, entered, f"sum_{n}"))
         if period := self.plan.network.leak_period:
             m.d.comb += [self.leak.learning.eq(tick & learn), self.leak.last_phase.eq(period - 1)]
             m.d.sync += summing.leaking.eq(self.leak.due)
 
         # *Sum*. A reset is drawn out, so that it flushes the short registers.
         m.d.comb += [
-            summing.resetting.eq(ResetSignal() | resets.any()),
+            summing.resetting.eq(ResetSignal() | resets[0]),
             summing.shifting.eq(ticks[0] | summing.resetting),
             summing.forgetting.eq(forgetting[0]),
         ]
@@ -102,6 +118,6 @@ class Control(Block):
         m.d.comb += self.firing.eq(Cat(copies))
 
         # *Fire*.
-        firing = _FIRE(copies[-1])
+        firing = FIRE(copies[-1])
         busy = entering.shifting | ticks[0] | firing.shifting | firing.forgetting
         m.d.comb += [self.idle.eq(self.ready & ~busy), self.done.eq(ticks[-1])]

@@ -2,19 +2,24 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
-from amaranth.lib import wiring
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.network.parallel import INPUTS_A_REGION, NEURONS_A_REGION, ParallelPlan
 from neurochip.rtl.lib.block import Block
 from neurochip.rtl.lib.logic import registered
-from neurochip.rtl.network.control import at_fire, at_shift, shifted
+from neurochip.rtl.network.control import at_fire, at_shift, is_flushed, shifted
 
 
 def windows_port(plan: ParallelPlan, source: str, stretch: int) -> str:
     """An input's windows of one stretch at *sum*: a bit for each delay in `plan.windows`."""
     return f"windows_{plan.network.source_index[source]}_stretch_{stretch}"
+
+
+def coming_port(plan: ParallelPlan, source: str) -> str:
+    """An input's history as the tick at *shift* will leave it, newest first."""
+    return f"coming_{plan.network.source_index[source]}"
 
 
 def taps_port(plan: ParallelPlan, source: str) -> str:
@@ -27,6 +32,7 @@ def readings(plan: ParallelPlan) -> wiring.Signature:
     depths = dict(zip(plan.network.sources, plan.registers("history").widths, strict=True))
     return wiring.Signature(
         {windows_port(plan, *key): Out(len(delays)) for key, delays in plan.windows.items()}
+        | {coming_port(plan, source): Out(depths[source]) for source in plan.led_by}
         | {taps_port(plan, source): Out(depths[source]) for source in plan.tapped}
     )
 
@@ -35,8 +41,9 @@ class Histories(Block):
     """A shift register for every input and neuron, and the windows on the inputs.
 
     `pulses` are those of the word being taken, and `outputs` the neurons' O[t+1] at *fire*.
-    `read` has the windows two clocks after the word, and the taps after three. `spikes` shows the
-    network's outputs after four. The histories are reset through `entering` and `firing`.
+    `read` has the coming histories a clock after the word, the windows after two, and the taps
+    after three. `spikes` shows the network's outputs after four. The histories are reset through
+    `entering` and `firing`.
     """
 
     pulses: Signal
@@ -65,14 +72,13 @@ class Histories(Block):
 
         # *Shift*: the pulses enter, and each window is made from what its history will then hold.
         taken, entering = registered(m, self.pulses, "taken_pulses"), list(self.entering)
-        for index, row in enumerate(rows[:inputs]):
-            if len(row):
-                tick = entering[index // INPUTS_A_REGION]
-                m.d.sync += row.eq(shifted(row, taken[index], tick, flush=False))
+        for index in range(inputs):
+            self._shift(m, index, taken[index], entering[index // INPUTS_A_REGION], flush=False)
+        coming = {name: Cat(taken[index], rows[index]) for index, name in enumerate(network.inputs)}
+        m.d.comb += [getattr(self.read, coming_port(plan, s)).eq(coming[s]) for s in plan.led_by]
         for (source, stretch), delays in plan.windows.items():
             name = windows_port(plan, source, stretch)
-            coming = Cat(taken[place[source]], rows[place[source]])
-            windows = Cat(coming[delay : delay + stretch].any() for delay in delays)
+            windows = Cat(coming[source][delay : delay + stretch].any() for delay in delays)
             m.d.comb += getattr(self.read, name).eq(registered(m, windows, f"{name}_at_sum"))
 
         # *Sum*: an input is copied for *fire*, by when the next tick may have been shifted in.
@@ -82,11 +88,14 @@ class Histories(Block):
             taps = registered(m, row, f"{name}_at_fire") if place[source] < inputs else row
             m.d.comb += getattr(self.read, name).eq(taps)
 
-        # *Fire*: the neurons' outputs enter. To flush a stateless one would add a LUT to its few.
-        firing = list(self.firing)
-        for index, row in enumerate(rows[inputs:]):
-            if len(row):
-                tick = firing[index // NEURONS_A_REGION]
-                flush = network.neurons[index].name not in plan.stateless
-                m.d.sync += row.eq(shifted(row, self.outputs[index], tick, flush=flush))
+        # *Fire*: the neurons' outputs enter. To flush one that is a single LUT would double it.
+        firing, short = list(self.firing), plan.stateless | plan.leading
+        for index, neuron in enumerate(network.neurons):
+            tick, flush = firing[index // NEURONS_A_REGION], neuron.name not in short
+            self._shift(m, inputs + index, self.outputs[index], tick, flush=flush)
         m.d.comb += self.spikes.eq(Cat(rows[place[name]][0] for name in network.output_names))
+
+    def _shift(self, m: Module, row: int, bit: Value, tick: data.View, *, flush: bool) -> None:
+        register = self.history[row]
+        clear = None if flush and is_flushed(register) else tick.resetting
+        self.history.drive(m, row, shifted(register, bit, tick, flush=flush), clear=clear)

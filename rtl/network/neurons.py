@@ -1,8 +1,9 @@
 """The neurons of the parallel network."""
 
+from collections.abc import Callable
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
@@ -10,108 +11,94 @@ from neurochip.chip_spec.network.neuron import Neuron, Synapse
 from neurochip.chip_spec.network.parallel import NEURONS_A_REGION, ParallelPlan
 from neurochip.chip_spec.stores import identifier
 from neurochip.rtl.lib.block import Block
-from neurochip.rtl.lib.logic import registered
-from neurochip.rtl.network.control import at_fire, shifted
-from neurochip.rtl.network.counter import at_least, counted
-from neurochip.rtl.network.histories import readings, taps_port, windows_port
-from neurochip.rtl.network.threshold import thresholds, window
+from neurochip.rtl.lib.copies import Copy
+from neurochip.rtl.network.control import at_fire, at_sum, is_flushed
+from neurochip.rtl.network.histories import coming_port, readings, taps_port, windows_port
+from neurochip.rtl.network.parallel_neuron import LeadingNeuron, PlainNeuron, Rule
+from neurochip.rtl.network.threshold import window
 
 
 class Neurons(Block):
-    """The logic of every neuron: its sums, its hit, its count and its recovery.
+    """Every neuron's logic, wired to what it reads, with its count and its recovery.
 
-    `read` gives the windows of a tick one clock, and its taps the next. In that second clock,
-    which `firing` marks, `outputs` is O[t+1] of every neuron, with no register between.
-    `firing` also resets the recoveries and forgets the counts.
+    `read` gives the coming histories of a tick, its windows in the next clock, which `summing`
+    marks, and its taps in the third, which `firing` marks. `outputs` is then O[t+1] of every
+    neuron, with no register between. Those two also reset the recoveries and forget the counts.
     """
 
     read: Any
+    summing: Any
     firing: Any
     outputs: Signal
 
     def __init__(self, plan: ParallelPlan) -> None:
-        outputs = Out(len(plan.network.neurons))
         super().__init__(
-            {"read": In(readings(plan)), "firing": In(at_fire(plan)), "outputs": outputs}
+            {"read": In(readings(plan)), "summing": In(at_sum(plan)), "firing": In(at_fire(plan))}
+            | {"outputs": Out(len(plan.network.neurons))}
         )
         self.plan = plan
         self.counts = self.add_registers(plan.registers("counts"))
         self.recovering = self.add_registers(plan.registers("recovering"))
 
     def build(self, m: Module) -> None:
-        firing = list(self.firing)
+        regions = list(zip(self.summing, self.firing, strict=True))
         outputs = [
-            self._neuron(m, index, firing[index // NEURONS_A_REGION])
+            self._neuron(m, index, *regions[index // NEURONS_A_REGION])
             for index in range(len(self.outputs))
         ]
         m.d.comb += self.outputs.eq(Cat(outputs))
 
-    def _neuron(self, m: Module, index: int, tick: data.View) -> Signal:
+    def _neuron(self, m: Module, index: int, summing: data.View, firing: data.View) -> Value:
         neuron, code = self.plan.network.neurons[index], self.plan.codes[index]
         count, recovering = self.counts[index], self.recovering[index]
-        label = f"{index}_{identifier(neuron.name)}".rstrip("_")
-
-        # b. The table never rises, so each of its values suffices from its first entry on.
-        unmasked = ~recovering if neuron.on_fire == "mask" else Const(1)
-        ways = {
-            neuron.need.index(need): reached & at_least(code, count, neuron.need.index(need))
-            for need, reached in self._sums(m, neuron, recovering, label).items()
+        label, rule = f"{index}_{identifier(neuron.name)}".rstrip("_"), Rule.of(neuron, code)
+        given = {
+            name: Signal(width, name=f"{name}_{label}")
+            for name, width in (
+                ("next_count", len(count)),
+                ("next_recovering", len(recovering)),
+                ("spike", 1),
+            )
         }
-        hit = Signal(name=f"hit_{label}")
-        m.d.comb += hit.eq(Cat(ways.values()).any() & unmasked)
+        ports = {"count": count, "recovering": recovering, "firing": firing, **given}
 
-        # N. A way that opens only at saturation cannot change it, and would slow its enable.
-        rising = Cat(way for first, way in ways.items() if first < neuron.count_max).any()
-        trained = at_least(code, count, neuron.train_at)
-        if code.width:
-            up, down = Signal(name=f"up_{label}"), tick.leaking & ~trained
-            m.d.comb += up.eq(rising & unmasked & tick.learning)
-            m.d.sync += count.eq(counted(code, count, up, down, tick.forgetting))
+        if neuron.name in self.plan.leading:
+            # In this order there are few modules, and Yosys finds their three levels.
+            synapses = sorted(neuron.synapses, key=lambda s: (-s.stretch, s.invert))
+            taps = Cat(self._taps(coming_port, synapse) for synapse in synapses)
+            shape = tuple((synapse.stretch, synapse.invert) for synapse in synapses)
+            logic = Copy(LeadingNeuron, rule, shape, taps=taps, summing=summing, **ports)
+            resetting = summing.resetting
+        else:
+            ages, windows = self._windows(neuron, recovering)
+            # A ring takes the input of the last LUT that a flush would.
+            size, flush = len(neuron.synapses), is_flushed(recovering) and not self.recovering.turns
+            logic = Copy(PlainNeuron, rule, size, ages, flush, windows=windows, **ports)
+            resetting = None if flush else firing.resetting
+        m.submodules[f"neuron_{label}"] = logic
 
-        # c and O. The hit that trains a neuron also fires it.
-        fires = hit & (trained | at_least(code, count, neuron.train_at - 1) & tick.learning)
-        if len(recovering):
-            cause = fires if neuron.on_fire == "mask" else hit
-            m.d.sync += recovering.eq(shifted(recovering, cause, tick))
-        shown = trained | fires if neuron.output == "formed" else fires
-        output = Signal(name=f"output_{label}")
-        m.d.comb += output.eq(shown & self._taps(neuron.gate)[0] if neuron.gate else shown)
-        return output
+        forgetting = firing.forgetting if code.binary else None
+        self.counts.drive(m, index, given["next_count"], clear=forgetting)
+        self.recovering.drive(m, index, given["next_recovering"], clear=resetting)
+        if neuron.gate:
+            return given["spike"] & getattr(self.read, taps_port(self.plan, neuron.gate))[0]
+        return given["spike"]
 
-    def _sums(self, m: Module, neuron: Neuron, recovering: Value, label: str) -> dict[int, Value]:
-        """For each value in the `need` table, whether at least that many windows are active."""
-        needs = list(dict.fromkeys(neuron.need))
-
-        # At *sum*, for every age of the latest hit. The age picks among them at *fire*: a sum
-        # can only grow with the age, which makes that choice one more window.
+    def _windows(self, neuron: Neuron, recovering: Value) -> tuple[int, Value]:
+        """For how many ages they come at *sum*, and the windows."""
         if ages := self.plan.early.get(neuron.name):
-            by_age = [thresholds([self._early(s) for s in synapses], needs) for synapses in ages]
-            reached = {need: Cat(sums[need] for sums in by_age) for need in needs}
-            return {
-                need: window(registered(m, sums, f"sums_{label}_at_least_{need}"), recovering)
-                for need, sums in reached.items()
-            }
+            seen = [(self._shared(synapse), synapse) for age in ages for synapse in age]
+        elif neuron.on_fire == "clear":
+            seen = [(window(self._taps(taps_port, s), recovering), s) for s in neuron.synapses]
+        else:
+            seen = [(self._taps(taps_port, s).any(), s) for s in neuron.synapses]
+        return len(ages or ()), Cat(~each if synapse.invert else each for each, synapse in seen)
 
-        # Or all at *fire*, at a lower clock. Amaranth copies an expression for each use, so what
-        # is used often gets a signal.
-        clearings = recovering if neuron.on_fire == "clear" else None
-        windows = Signal(len(neuron.synapses), name=f"windows_of_{label}")
-        sums = Signal(len(needs), name=f"sums_{label}")
-        m.d.comb += windows.eq(Cat(self._late(s, clearings) for s in neuron.synapses))
-        bits = [windows[index] for index in range(len(windows))]
-        m.d.comb += sums.eq(Cat(thresholds(bits, needs).values()))
-        return {need: sums[index] for index, need in enumerate(needs)}
-
-    def _early(self, synapse: Synapse) -> Value:
+    def _shared(self, synapse: Synapse) -> Value:
         key = synapse.source, synapse.stretch
         windows: Value = getattr(self.read, windows_port(self.plan, *key))
-        seen = windows[self.plan.windows[key].index(synapse.delay)]
-        return ~seen if synapse.invert else seen
+        return windows[self.plan.windows[key].index(synapse.delay)]
 
-    def _late(self, synapse: Synapse, clearings: Value | None) -> Value:
-        taps = self._taps(synapse.source)[synapse.delay : synapse.delay + synapse.stretch]
-        seen = taps.any() if clearings is None else window(taps, clearings)
-        return ~seen if synapse.invert else seen
-
-    def _taps(self, source: str) -> Value:
-        return Value.cast(getattr(self.read, taps_port(self.plan, source)))
+    def _taps(self, port: Callable[[ParallelPlan, str], str], synapse: Synapse) -> Value:
+        history: Value = getattr(self.read, port(self.plan, synapse.source))
+        return history[synapse.delay : synapse.delay + synapse.stretch]

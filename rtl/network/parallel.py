@@ -16,8 +16,8 @@ class ParallelCore(Core[ParallelPlan]):
     The stages are *take* (register the word), *shift* (the inputs enter their histories), *sum*
     and *fire* (hits, counts and spikes; these enter the neurons' histories). A neuron that reads
     only inputs, and has a count or a recovery to update, has its windows made at *shift* and added
-    at *sum*. Any other does it all at *fire*, where a loop closes, so that every wiring works at a
-    tick a clock.
+    at *sum*; if it is `leading`, its hit is found there too. Any other does it all at *fire*, where
+    a loop closes, so that every wiring works at a tick a clock.
     """
 
     def __init__(self, plan: ParallelPlan) -> None:
@@ -37,6 +37,7 @@ class ParallelCore(Core[ParallelPlan]):
             histories.entering.eq(control.entering),
             histories.firing.eq(control.firing),
             histories.outputs.eq(neurons.outputs),
+            neurons.summing.eq(control.summing),
             neurons.firing.eq(control.firing),
             self.i.ready.eq(control.ready),
             self.idle.eq(control.idle),

@@ -13,7 +13,7 @@ from neurochip.rtl.controller.core import ControllerCore
 from neurochip.rtl.formal.adapter import watch_adapter
 from neurochip.rtl.formal.link import watch_link
 from neurochip.rtl.formal.monitor import Monitor
-from neurochip.rtl.network import neurons
+from neurochip.rtl.network import parallel_neuron
 from neurochip.toolchain import solver, tools
 from neurochip.toolchain.verilog import to_rtlil
 from tests.generators.samples import SMALL, network, write_pair
@@ -135,13 +135,13 @@ def failures(spec, folder):
 
 
 def test_a_count_that_wraps_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(neurons, "counted", lambda code, bits, up, *rest: bits + up)
+    monkeypatch.setattr(parallel_neuron, "counted", lambda code, bits, up, *rest: bits + up)
     assert "counts never wrap" in failures(network(TINY), tmp_path)
 
 
 def test_a_threshold_that_is_too_low_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        neurons, "thresholds", lambda on, needs: dict.fromkeys(needs, Cat(on).any())
+        parallel_neuron, "thresholds", lambda on, needs: dict.fromkeys(needs, Cat(on).any())
     )
     assert failures(network(TINY), tmp_path) == "a spike implies enough inputs in their windows"
 

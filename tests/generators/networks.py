@@ -68,6 +68,31 @@ def network_table(
     return network
 
 
+def leading_network(rng: np.random.Generator, leak_period: int = 0) -> neurochip.Spec:
+    """Neurons that clear a few short windows on inputs, with counts in every code."""
+    pick = partial(pick_with, rng)
+
+    def synapse(stretch: int) -> dict[str, Any]:
+        timing = {"delay": pick(0, 1, 5), "stretch": stretch}
+        return {"from": pick(*"abcd"), "invert": pick(False, False, False, True)} | timing
+
+    def neuron(name: str) -> dict[str, Any]:
+        stretches = [pick(2, 3, 4), *(pick(1, 2, 3, 4) for _ in range(pick(0, 1, 2, 3, 3)))]
+        need = rng.integers(1, len(stretches) + 1, pick(1, 2, 3, 5, 13, 20)).tolist()
+        return {
+            "name": name,
+            "synapses": [synapse(stretch) for stretch in stretches],
+            "need": sorted(need, reverse=True),
+            "train_at": pick(0, 1, 2, 3, 8, 11, 17),
+            "gate": pick(None, None, None, "a", "n0"),
+            "output": pick(*["spike"] * 7, "formed"),
+        }
+
+    neurons = [neuron(f"n{n}") for n in range(24)]
+    network = {"inputs": [*"abcd"], "neurons": neurons, "leak_period": leak_period}
+    return neurochip.parse({"name": "leading", "network": network})
+
+
 def layer_table(rng: np.random.Generator, inputs: Sequence[str]) -> dict[str, Any]:
     """One innate layer, whose wiring may repeat. Between two stages it gets a core of its own."""
     pick = partial(pick_with, rng)

@@ -77,7 +77,7 @@ def test_control_takes_no_word_while_the_counts_empty():
 
 
 def test_histories_delay_and_stretch_the_inputs_and_keep_the_outputs():
-    block = Histories(plan_of(PAIR, ECHO))
+    block = Histories(plan_of(PAIR | {"on_fire": "mask"}, ECHO))
     drive = [
         (block.pulses, [0b11]),
         (block.outputs, [0, 0, 0, 0b01]),
@@ -101,6 +101,22 @@ def test_a_neuron_of_the_bank_fires_once_trained_and_only_through_its_gate():
     ]
     # The first hit only counts, and the spike at 3 masks the hit at 4.
     assert highs(*trace(bank, 7, drive, bank.outputs[0], bank.outputs[1])) == [[3, 5], [1]]
+
+
+def test_a_leading_neuron_takes_one_event_once_and_counts_it_a_stage_later():
+    bank = Neurons(plan_of(PAIR | {"synapses": [{"from": "a", "stretch": 4}]}))
+    summing, firing = bank.summing[0], bank.firing[0]
+    drive = [
+        (bank.read.coming_0, [0b001, 0b010, 0b101, 0b010, 0b100]),
+        *((port, [0] + [1] * 7) for port in (summing.shifting, summing.learning)),
+        (summing.entering, [1] * 7),
+        (firing.shifting, [0, 0] + [1] * 7),
+    ]
+    hits, counts, spikes = trace(
+        bank, 8, drive, bank.recovering[0][0], bank.counts[0], bank.outputs
+    )
+    assert highs(hits, spikes) == [[2, 4], [4]]
+    assert counts == [0, 0, 0, 0b01, 0b01, 0b11, 0b11, 0b11]
 
 
 def test_a_sweep_pauses_between_the_inputs_and_the_neurons():

@@ -8,7 +8,7 @@ from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.cores import core_of
 from neurochip.toolchain.export import export_core
 from neurochip.toolchain.verilog import to_rtlil
-from tests.generators.networks import layer, random_network
+from tests.generators.networks import layer, leading_network, random_network
 from tests.generators.samples import SMALL, network
 
 
@@ -41,6 +41,20 @@ def test_every_length_of_count_matches_the_model():
     ]
     report = neurochip.cosimulate(network(neurons), simulator="icarus", ticks=600)
     assert (report.first_mismatch, report.coverage["outputs that fired"]) == (None, 30)
+
+
+@pytest.mark.parametrize("leak_period", [0, 3])
+def test_neurons_that_find_their_hits_a_stage_ahead_match_the_model(leak_period):
+    spec = leading_network(np.random.default_rng(leak_period), leak_period)
+    assert len(ChipPlan(spec).last.leading) == len(spec.network.neurons)
+    report = neurochip.cosimulate(spec, simulator="icarus", ticks=800)
+    assert report.first_mismatch is None
+    assert report.coverage["outputs that fired"] > 16 and report.coverage["idle gaps"]
+
+
+def test_neurons_that_differ_only_in_their_wiring_share_a_module():
+    text = export_core(layer(40)).text
+    assert len(re.findall(r"^module \w+_neuron\w* ", text, re.MULTILINE)) == 2  # With the bank.
 
 
 def test_stateless_neurons_feed_others_and_are_reset():

@@ -59,7 +59,7 @@ def test_cores_with_ram_run_in_verilator(name):
         ("assign done = .*;", "assign done = ticks[1];", "icarus", "latency of o_valid is 3"),
         ("assign done = .*;", "assign done = 0;", "icarus", "o_valid is 0"),
         ("assign ready = .*;", "assign ready = 0;", "cxxrtl", "i_ready is 0"),
-        (r"if \(forget\)", "if (0)", "icarus", r"the state network.counts\[0\] is 2 .* 0"),
+        (r"= forget \?", "= 1'b0 ?", "icarus", r"the state network.counts\[0\] is 2 .* 0"),
     ],
 )
 def test_a_broken_file_fails_at_its_first_tick(cli, exported, pattern, broken, simulator, message):

@@ -36,6 +36,7 @@ def test_reset_drops_half_a_word_and_a_full_mailbox_refuses_more():
         await access(context, WORD, 9)
         assert await access(context, RESULT) == 5
         await access(context, RESET, 1)
+        await context.tick()  # A real core takes longer than that over its answer.
         assert [await access(context, RESULT) for _ in range(3)] == [5, 6, 7]
         refusals = [await access(context, WORD, lane) == "refused" for lane in (1, 2, 3, 4)]
         assert refusals == [False, False, False, True]

@@ -24,6 +24,9 @@ def count_parallel(tally: Tally, plan: ParallelPlan) -> None:
         if neuron.gate:
             logic.read_late(neuron.gate, 0, 1)
     widths = [logic.neuron(n) for n in neurons if tally.access or not _always_on(n)]
+    for neuron in network.neurons:
+        if neuron.name in plan.leading:
+            logic.newest_taps(neuron)
 
     history = plan.registers("history").bits if tally.access else sum(logic.depths.values())
     leak = plan.registers("leak_phase").bits
@@ -63,7 +66,7 @@ def _count_control(
     shifted = [index for index in read if depths[network.inputs[index]]]
     entries = len({index // INPUTS_A_REGION for index in [*shifted, len(network.inputs) - 1]})
     regions = groups(len(count_widths) or 1, NEURONS_A_REGION)
-    copies = regions * (4 + (network.leak_period > 0))
+    copies = regions * (4 + (network.leak_period > 0)) + 5 * len(plan.leading_regions)
     held = 6 + len(read) + copies + 2 * entries + forgetting
     tally.add("parallel.control", 7 + counting, held)
     tally.add("parallel.regions", regions * counting + (forgetting - 1) * (tally.family == "ecp5"))
@@ -91,25 +94,63 @@ class _Logic:
             plan.codes[source - len(self._inputs)],
             plan.registers("history").widths[source],
         )
+
+        # A thermometer of one lap loses the bits above the last that is read.
+        read = max(neuron.train_at, neuron.need.index(needs[-1]))
+        whole = self._tally.access or (read and (code.binary or code.two_laps))
+        width = code.width if whole else read
+
+        if neuron.name in plan.leading:
+            self._lead(neuron, code, needs, width > 0, depth)
+            return width
         if ages := plan.early.get(neuron.name):
             self._early_sums(ages, needs)
             signals = len(needs) * (2 * len(ages) - 1)
         else:
             signals = self._late_sums(neuron, needs)
         signals += sum(_compared(code, neuron.need.index(need)) for need in needs)
-
-        # A thermometer of one lap loses the bits above the last that is read.
-        read = max(neuron.train_at, neuron.need.index(needs[-1]))
-        whole = self._tally.access or (read and (code.binary or code.two_laps))
-        width = code.width if whole else read
         self._fire(neuron, code, width > 0, depth, signals + (neuron.on_fire == "mask"))
         return width
+
+    def newest_taps(self, neuron: Neuron) -> None:
+        """A leading neuron's own copies, which synthesis keeps even if nothing reads them."""
+        for synapse in neuron.synapses:
+            copies = min(synapse.stretch, 2)
+            self._read_early(synapse.source, synapse.delay + copies)
+            self._tally.add("parallel.leading_taps", flip_flops=copies)
+
+    def _read_early(self, source: str, end: int) -> None:
+        """At *shift* the newest tap is the word's own, and not yet the history's."""
+        self.depths[source] = max(self.depths.get(source, 0), end - 1)
+
+    def _lead(
+        self, neuron: Neuron, code: CountCode, needs: list[int], counts: bool, depth: int
+    ) -> None:
+        add, synapses = self._tally.add, neuron.synapses
+        for synapse in synapses:
+            self._read_early(synapse.source, synapse.delay + synapse.stretch)
+        older = sum(synapse.stretch > 2 for synapse in synapses)
+        add("parallel.leading_taps", older + (neuron.recovery > 2), older)
+        add("parallel.leading_windows", sum(synapse.stretch > 1 for synapse in synapses))
+
+        choice = gate_luts(2 * len(needs) - 1)
+        for first in map(neuron.need.index, needs[1:]):
+            read = {count for count in (first - 1, first, first + code.leaks) if count}
+            bits = max(_compared(code, count) for count in read) + len(read) - 1
+            choice += gate_luts(bits + 1 + code.leaks)
+        add("parallel.leading_hits", len(needs) * (len(synapses) > 1) + choice)
+        add("parallel.state", flip_flops=neuron.recovery + counts)
+        if depth:
+            trained = 1 + _compared(code, neuron.train_at - 1) if neuron.train_at else 0
+            add("parallel.outputs", gate_luts(1 + trained + (neuron.gate is not None)))
+        if counts:
+            self._count(neuron, code, 1)
 
     def _early_sums(self, ages: list[list[Synapse]], needs: list[int]) -> None:
         for synapses in ages:
             windows = sorted((s.source, s.delay, s.stretch, s.invert) for s in synapses)
             for source, delay, stretch, _ in windows:
-                self.depths[source] = max(self.depths.get(source, 0), delay + stretch - 1)
+                self._read_early(source, delay + stretch)
                 self._once((source, delay, stretch), "parallel.windows", gate_luts(stretch), 1)
             distinct = frozenset(windows)
             costs = _thresholds(len(windows), len(distinct), needs)
