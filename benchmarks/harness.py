@@ -117,7 +117,11 @@ def routed(spec: neurochip.Spec, device: str) -> tuple[Estimate, float]:
 
 
 def main(figures: Figures) -> None:
+    """Print the figures, and exit with 1 if a target is missed."""
     parser = argparse.ArgumentParser()
     parser.add_argument("data", nargs="?", type=Path, help="folder with the public data sets")
+    met = []
     for figure in figures(parser.parse_args().data):
         print(figure, flush=True)
+        met.append(figure.met)
+    sys.exit(not all(met))

@@ -21,9 +21,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
     yield from _measure("4,000", _folded(4000, feedback=0.5), "ecp5-25f", mhz=131, size=516)
     yield from _measure("480", _folded(480, feedback=0.5), "ice40-up5k", mhz=59, size=1273)
 
-    for on_fire in "clear", "mask":
-        spec = _folded(1000, on_fire=on_fire)
-        yield from _measure(f"layer of 1,000, {on_fire}", spec, "ecp5-25f", rate=2000)
+    yield from _measure("layer of 1,000", _folded(1000), "ecp5-25f", rate=2000)
     looped = _folded(1000, feedback=0.5)
     looped = looped.replace(network=looped.table(NetworkSpec).replace(lanes=3))
     yield from _measure("1,000 with feedback, lanes = 3", looped, "ecp5-25f")
