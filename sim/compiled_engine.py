@@ -1,8 +1,8 @@
 """The engine "cxxrtl" of `neurochip.open`: the core's Verilog, compiled to native code.
 
-Verilator compiles it if one of release 5.006 or later is on the path, and otherwise CXXRTL, which
-needs only a C++ compiler. The results are the same. `chip.engine.simulator` says which it was, and
-`NEUROCHIP_SIMULATOR`, set to `verilator` or `cxxrtl`, forces the choice.
+Verilator compiles the engine "cxxrtl" if release 5.006 or later is on the path, and otherwise
+CXXRTL, which needs only a C++ compiler. The results are the same. `chip.engine.simulator` says
+which it was, and `NEUROCHIP_SIMULATOR`, set to `verilator` or `cxxrtl`, forces the choice.
 """
 
 import logging
