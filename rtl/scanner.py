@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.state_map import Region
 from neurochip.chip_spec.stores import RING_ADDRESS_BITS, RING_LANES
-from neurochip.rtl.lib.logic import delayed, incremented, registered, select
+from neurochip.rtl.lib.logic import delayed, incremented, joined, registered, select
 from neurochip.rtl.lib.storage import ring_port
 from neurochip.rtl.lib.table import looked_up
 
@@ -112,6 +112,5 @@ class Scanner(wiring.Component):
             alike[tuple(table)].append(chosen[index])
         used = registered(m, Cat(Cat(rings).any() for rings in alike.values()), "table")
         found = [Mux(used[index], looked_up(table, step), 0) for index, table in enumerate(alike)]
-        merged = Cat(Cat(each[bit] for each in found).any() for bit in range(_COUNT_BITS))
-        minus_width: Value = registered(m, merged, "minus_width")
-        return minus_width
+        groups = (found[low : low + 4] for low in range(0, len(found), 4))
+        return joined([registered(m, joined(group), "minus_width") for group in groups])

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from neurochip.chip_spec.state_map import Region, StateMap
 from neurochip.chip_spec.stores import RamStore
 from neurochip.chip_spec.words import lanes, levels
-from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.lib.logic import joined, registered
 from neurochip.rtl.lib.storage import host_port
 from neurochip.rtl.scanner import Scanner
 
@@ -29,7 +29,7 @@ SIGNATURE = wiring.Signature(
     }
 )
 """Pulse `start` while the core is idle, and hold `write`, `address` and `w_data` until `done`
-pulses with `r_data`: `ACCESS_CYCLES` clocks later, and up to `TURN_CYCLES` more for a store of
+pulses with `r_data`: `ACCESS_CYCLES` clocks later, and up to `TURN_CYCLES` more where stores have
 rings. Offer the core no word meanwhile. Addresses count 32-bit lanes. Write a row's lanes in order:
 a RAM stores the row with its last one. A reset that comes while `busy` must outlast `busy`."""
 
@@ -47,7 +47,9 @@ class StatePort(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        bus, phase = self.bus, Signal(ACCESS_CYCLES)
+        pairs = list(zip(self._regions, self.hosts, strict=True))
+        scanned = [pair for pair in pairs if pair[0].store.rings]
+        bus, phase = self.bus, Signal(ACCESS_CYCLES + bool(scanned))
         m.d.sync += phase.eq(Cat(bus.start, phase))
         m.d.comb += bus.done.eq(phase[-1])
 
@@ -57,8 +59,6 @@ class StatePort(wiring.Component):
         with m.If(bus.start):
             m.d.sync += row_data.eq(Cat(row_data[32:], bus.w_data))
 
-        pairs = list(zip(self._regions, self.hosts, strict=True))
-        scanned = [pair for pair in pairs if pair[0].store.rings]
         found = [self._scan(m, scanned, phase, row_data[-32:])] if scanned else []
         for region, host in (pair for pair in pairs if not pair[0].store.rings):
             store, count = region.store, lanes(region.store.width)
@@ -79,26 +79,26 @@ class StatePort(wiring.Component):
             deep = count * (1 if is_ram else store.depth) > _SHALLOW_CHOICES
             found.append(registered(m, read, f"{store.name}_picked") if deep else read)
 
-        merged = Cat(Cat(read[bit] for read in found if bit < len(read)).any() for bit in range(32))
-        m.d.comb += bus.r_data.eq(registered(m, merged, "merged"))
+        m.d.comb += bus.r_data.eq(registered(m, joined(found), "merged"))
         return m
 
     def _scan(
         self, m: Module, stores: list[tuple[Region, Any]], phase: Signal, w_data: Value
     ) -> Value:
-        """Serve the stores of rings. The access waits in its second phase while one turns."""
+        """Serve the stores of rings. The access waits in its third phase while one turns."""
         regions, hosts = zip(*stores, strict=True)
         m.submodules.scanner = scanner = Scanner(regions, self._address_bits)
+        address = registered(m, self.bus.address[: self._address_bits], "ring_address")
         m.d.comb += [
-            scanner.start.eq(phase[0]),
+            scanner.start.eq(phase[1]),
             scanner.write.eq(self.bus.write),
-            scanner.address.eq(self.bus.address),
+            scanner.address.eq(address),
             scanner.w_data.eq(w_data),
             Cat(host.turning for host in hosts).eq(scanner.rings.turning),
             Cat(host.entering for host in hosts).eq(scanner.rings.entering),
             scanner.rings.leaving.eq(Cat(host.leaving for host in hosts)),
-            self.bus.busy.eq(phase[0] | scanner.busy),
+            self.bus.busy.eq(phase[1] | scanner.busy),
         ]
-        with m.If(phase[1] & scanner.busy):
+        with m.If(phase[2] & scanner.busy):
             m.d.sync += phase.eq(phase)
         return scanner.r_data

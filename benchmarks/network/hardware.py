@@ -1,33 +1,41 @@
-"""Area and routed clock of the reference networks.
+"""Area and routed clock of the parallel core, bare and on a bus, and the time to write a large one.
 
-DATA may hold `layer256.toml`; otherwise the layer is drawn at random in the same shape.
+DATA may hold `layer256.toml`, which is then measured too.
 """
 
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import neurochip
-from benchmarks.harness import Figure, main, routed
+from benchmarks.harness import Figure, command_usage, data_set, empty_cache, main, routed
+from neurochip.chip_spec.bus import BusSpec
+from neurochip.formats.writing import write_spec
 from tests.generators.networks import layer
+
+_WIRING = 3  # The core was tuned on that of seed 0.
 
 
 def figures(data: Path | None) -> Iterator[Figure]:
-    masking = layer()
-    if data and (data / "layer256.toml").exists():
-        masking = neurochip.load(data / "layer256.toml")
+    yield from _layer("layer256", layer(seed=_WIRING))
+    if path := data_set(data, "layer256.toml"):
+        yield from _layer(path.name, neurochip.load(path))
+    for on_fire in "clear", "mask":
+        yield Figure(f"verilog of 4,000, {on_fire}", _writing(on_fire), "CPU s", at_most=10)
+
+
+def _layer(name: str, masking: neurochip.Spec) -> Iterator[Figure]:
     network = masking.network
     assert network
     neurons = [neuron.replace(on_fire="clear") for neuron in network.neurons]
-    clearing = masking.replace(network=network.replace(neurons=neurons))
-    folded = {
-        n: layer(n, architecture="folded", on_fire="clear", feedback=0.5) for n in (4000, 480)
-    }
+    clearing, bus = masking.replace(network=network.replace(neurons=neurons)), BusSpec()
 
-    yield from _measure("layer256", masking, "ecp5-25f", mhz=220, luts=11 * 256)
-    yield from _measure("layer256, clear", clearing, "ecp5-25f", mhz=180)
-    yield from _measure("layer256", masking, "ice40-hx8k", mhz=150)
-    yield from _measure("folded 4,000", folded[4000], "ecp5-25f", mhz=135, luts=2000)
-    yield from _measure("folded 480", folded[480], "ice40-up5k")
+    yield from _measure(f"{name}, clear", clearing, "ecp5-25f", mhz=210, luts=15 * 256)
+    # Within 3% of the area and 5% of the clock of release 0.1.0.
+    yield from _measure(f"{name}, mask", masking, "ecp5-25f", mhz=223, luts=2740)
+    yield from _measure(f"{name}, mask", masking, "ice40-hx8k", mhz=150, luts=2743)
+    yield from _measure(f"{name}, clear, AXI", clearing.replace(bus=bus), "ecp5-25f")
+    yield from _measure(f"{name}, mask, AXI", masking.replace(bus=bus), "ecp5-25f", 180, 4500)
 
 
 def _measure(
@@ -39,10 +47,15 @@ def _measure(
     for label, count, available in used.rows():
         yield Figure(f"{name}: {label}", count, at_most=(label == "LUTs" and luts) or available)
     yield Figure(f"{name}: clock", clock, "MHz", at_least=mhz)
-    yield Figure(f"{name}: clocks a tick", used.clocks_per_tick, at_most=4100)
-    rate = synapses * clock / used.clocks_per_tick
-    yield Figure(f"{name}: synapse updates", rate, "M/s")
-    yield Figure(f"{name}: the same for each LUT4", rate / used.luts, "M/s")
+    yield Figure(f"{name}: synapse updates", synapses * clock, "M/s")
+
+
+def _writing(on_fire: str) -> float:
+    """The whole command, with nothing cached."""
+    with tempfile.TemporaryDirectory() as folder, empty_cache():
+        path = Path(folder, "chip.toml")
+        write_spec(layer(4000, seed=_WIRING, on_fire=on_fire), path)
+        return command_usage("verilog", path, "-o", folder).cpu_seconds
 
 
 if __name__ == "__main__":

@@ -179,7 +179,7 @@ class Peripheral(wiring.Component):
             return Const(0)
         request = self.request.payload
         too_high = registered(m, request.write & reaches(request.data, self._words), "too_high")
-        run_out = registered(m, self._index == self._words, "run_out")
+        run_out = registered(m, self._past(self._words), "run_out")
         return (
             chosen[registers.STATE_INDEX.name] & too_high
             | chosen[registers.STATE_DATA.name] & run_out
@@ -205,7 +205,7 @@ class Peripheral(wiring.Component):
             refuses_reads[register.index] = int("r" not in register.access)
             refuses_writes[register.index] = int("w" not in register.access)
 
-        found = looked_up(constants, request.index)
+        found = registered(m, looked_up(constants, request.index), "constant")
         for register, value in (
             (registers.TAG, self._tag),
             (registers.CONTROL, self._control),
@@ -214,8 +214,11 @@ class Peripheral(wiring.Component):
             (registers.STATE_DATA, self.core.state.r_data),  # 0 where no store is.
         ):
             found |= Mux(chosen[register.name], value, 0)
-        for index, word in enumerate(self._stamp, self.core.plan.state_map.size):
-            found |= Mux(registered(m, of_state & (self._index == index), "at_stamp"), word, 0)
+        if self._stamp:
+            at_stamp = registered(
+                m, of_state & self._past(self.core.plan.state_map.size), "at_stamp"
+            )
+            found |= Mux(at_stamp, looked_up(self._stamp, self._index[0]), 0)
         refused = [looked_up(table, request.index) for table in (refuses_writes, refuses_reads)]
         m.d.comb += [
             self.response.payload.data.eq(registered(m, found, "answer")),
@@ -223,6 +226,10 @@ class Peripheral(wiring.Component):
                 registered(m, outside | Mux(request.write, *refused), "refused")
             ),
         ]
+
+    def _past(self, words: int) -> Value:
+        """Whether the index has reached `words`, which it passes by too little to carry."""
+        return ~(~self._index & words).any()
 
     def _is(self, register: Register) -> Value:
         return self.request.payload.index == register.index

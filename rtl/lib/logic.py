@@ -1,6 +1,6 @@
 """Small pieces that every core uses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -33,6 +33,12 @@ def total(terms: Any) -> Value:
     """The sum of a list of values, or of the bits of one, as a balanced tree."""
     half = len(terms) // 2
     return total(terms[:half]) + total(terms[half:]) if half else terms[0]
+
+
+def joined(values: Sequence[Value]) -> Value:
+    """The OR of many values, bit by bit."""
+    places = range(max(map(len, values), default=1))
+    return Cat(Cat(each[bit] for each in values if bit < len(each)).any() for bit in places)
 
 
 def reaches(bits: Value, number: int) -> Value:

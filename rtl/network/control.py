@@ -17,8 +17,8 @@ from neurochip.rtl.lib.fanout import delayed_copy
 from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.network.leak import LeakTimer
 
-# `learning` and `leaking` are high only for a tick, and `entering` for one that is a stage behind.
-# At *fire*, `shifting` is also high while resetting.
+# `learning` and `leaking` are high only for a tick, and `entering` marks one a stage behind.
+# From *sum* on, a reset raises `shifting` and `entering` too, so that it flushes short registers.
 _SHIFT = data.StructLayout({"shifting": 1, "resetting": 1})
 _COUNTING = ["shifting", "resetting", "learning", "forgetting"]
 SUM = data.StructLayout(dict.fromkeys([*_COUNTING, "entering"], 1))
@@ -82,42 +82,43 @@ class Control(Block):
         self.plan, self.leak = plan, self.add("leak", LeakTimer(plan))
 
     def build(self, m: Module) -> None:
-        # `forget` is held for as long as the counters take to empty.
+        # `forget` is held for as long as the counters take to empty. The regions' copies lie all
+        # over the chip, so the ports have registers of their own.
         forgetting = Signal(self.plan.sweep_cycles, reset_less=True)
         still_forgetting = Mux(self.forget, -1, forgetting >> 1)
         m.d.sync += forgetting.eq(still_forgetting)
-        m.d.comb += self.ready.eq(~forgetting[0])
+        m.d.comb += self.ready.eq(registered(m, ~still_forgetting[0], "is_ready", init=1))
 
         # *Take*.
-        offer = Cat(self.valid & self.ready, ResetSignal())
-        copies = [delayed_copy(m, offer, f"shift_{n}") for n in range(len(self.entering))]
-        m.d.comb += self.entering.eq(Cat(copies))
-        entering, learn = _SHIFT(copies[-1]), registered(m, self.learn, "taken_learn")
-
-        # *Shift*.
-        tick = entering.shifting & ~entering.resetting
-        ticks = Signal(3)  # At *sum*, at *fire*, and at the output.
+        taking, reset = self.valid & self.ready, ResetSignal()
+        ticks = Signal(4)  # At *shift*, at *sum*, at *fire*, and at the output.
         resets = Signal(FLUSH_CYCLES - 1, reset_less=True)
-        summing: Any = Signal(FIRE)
-        m.d.sync += [ticks.eq(Cat(tick, ticks)), resets.eq(Mux(ResetSignal(), -1, resets >> 1))]
-        m.d.sync += summing.learning.eq(tick & learn)
-        entered = Cat(tick, ResetSignal(), tick & learn, still_forgetting[0], offer[0])
+        m.d.sync += [ticks.eq(Cat(taking, ticks)), resets.eq(Mux(reset, -1, resets >> 1))]
+        learning = ticks[0] & registered(m, self.learn, "taken_learn")
+        for n, region in enumerate(self.entering):
+            m.d.comb += region.eq(delayed_copy(m, Cat(taking, reset), f"shift_{n}"))
+
+        # *Shift*. A reset is drawn out over the clocks that no new tick can reach.
+        flushing, shifting = reset | resets[-1], reset | registered(m, taking | reset, "stirred")
+        entered = Cat(shifting, flushing, learning, still_forgetting[0], taking | resets[-1])
         for n in sorted(self.plan.leading_regions):
             m.d.comb += self.summing[n].eq(delayed_copy(m, entered, f"sum_{n}"))
+        summing: Any = Signal(FIRE)
+        moving = registered(m, shifting, "moving")
+        m.d.sync += summing.learning.eq(learning)
         if period := self.plan.network.leak_period:
-            m.d.comb += [self.leak.learning.eq(tick & learn), self.leak.last_phase.eq(period - 1)]
+            m.d.comb += [self.leak.learning.eq(learning), self.leak.last_phase.eq(period - 1)]
             m.d.sync += summing.leaking.eq(self.leak.due)
 
-        # *Sum*. A reset is drawn out, so that it flushes the short registers.
+        # *Sum*.
         m.d.comb += [
-            summing.resetting.eq(ResetSignal() | resets[0]),
-            summing.shifting.eq(ticks[0] | summing.resetting),
+            summing.resetting.eq(reset | resets[0]),
+            summing.shifting.eq(reset | moving),
             summing.forgetting.eq(forgetting[0]),
         ]
-        copies = [delayed_copy(m, summing.as_value(), f"fire_{n}") for n in range(len(self.firing))]
-        m.d.comb += self.firing.eq(Cat(copies))
+        for n, region in enumerate(self.firing):
+            m.d.comb += region.eq(delayed_copy(m, summing.as_value(), f"fire_{n}"))
 
         # *Fire*.
-        firing = FIRE(copies[-1])
-        busy = entering.shifting | ticks[0] | firing.shifting | firing.forgetting
-        m.d.comb += [self.idle.eq(self.ready & ~busy), self.done.eq(ticks[-1])]
+        busy = registered(m, ticks[0] | summing.shifting | forgetting[0], "busy")
+        m.d.comb += [self.idle.eq(self.ready & ~ticks[0] & ~busy), self.done.eq(ticks[-1])]

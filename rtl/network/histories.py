@@ -6,7 +6,12 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from neurochip.chip_spec.network.parallel import INPUTS_A_REGION, NEURONS_A_REGION, ParallelPlan
+from neurochip.chip_spec.network.parallel import (
+    FLUSH_CYCLES,
+    INPUTS_A_REGION,
+    NEURONS_A_REGION,
+    ParallelPlan,
+)
 from neurochip.rtl.lib.block import Block
 from neurochip.rtl.lib.logic import registered
 from neurochip.rtl.network.control import at_fire, at_shift, is_flushed, shifted
@@ -89,10 +94,15 @@ class Histories(Block):
             m.d.comb += getattr(self.read, name).eq(taps)
 
         # *Fire*: the neurons' outputs enter. To flush one that is a single LUT would double it.
-        firing, short = list(self.firing), plan.stateless | plan.leading
+        # A leading neuron's hits are reset a stage ahead, so it brings zeros of its own.
+        firing = list(self.firing)
         for index, neuron in enumerate(network.neurons):
-            tick, flush = firing[index // NEURONS_A_REGION], neuron.name not in short
-            self._shift(m, inputs + index, self.outputs[index], tick, flush=flush)
+            own, bit, tick = inputs + index, self.outputs[index], firing[index // NEURONS_A_REGION]
+            silenced = neuron.name in plan.leading and neuron.output == "spike"
+            if silenced and len(rows[own]) < FLUSH_CYCLES:
+                self.history.drive(m, own, shifted(rows[own], bit, tick, flush=False))
+            else:
+                self._shift(m, own, bit, tick, flush=neuron.name not in plan.stateless)
         m.d.comb += self.spikes.eq(Cat(rows[place[name]][0] for name in network.output_names))
 
     def _shift(self, m: Module, row: int, bit: Value, tick: data.View, *, flush: bool) -> None:

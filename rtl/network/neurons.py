@@ -62,24 +62,26 @@ class Neurons(Block):
         }
         ports = {"count": count, "recovering": recovering, "firing": firing, **given}
 
+        # A ring takes the input of the last LUT that a flush would.
+        flush = is_flushed(recovering) and not self.recovering.turns
         if neuron.name in self.plan.leading:
             # In this order there are few modules, and Yosys finds their three levels.
             synapses = sorted(neuron.synapses, key=lambda s: (-s.stretch, s.invert))
             taps = Cat(self._taps(coming_port, synapse) for synapse in synapses)
             shape = tuple((synapse.stretch, synapse.invert) for synapse in synapses)
-            logic = Copy(LeadingNeuron, rule, shape, taps=taps, summing=summing, **ports)
+            logic = Copy(LeadingNeuron, rule, shape, flush, taps=taps, summing=summing, **ports)
             resetting = summing.resetting
         else:
-            ages, windows = self._windows(neuron, recovering)
-            # A ring takes the input of the last LUT that a flush would.
-            size, flush = len(neuron.synapses), is_flushed(recovering) and not self.recovering.turns
+            size, (ages, windows) = len(neuron.synapses), self._windows(neuron, recovering)
             logic = Copy(PlainNeuron, rule, size, ages, flush, windows=windows, **ports)
-            resetting = None if flush else firing.resetting
+            resetting = firing.resetting
         m.submodules[f"neuron_{label}"] = logic
 
         forgetting = firing.forgetting if code.binary else None
         self.counts.drive(m, index, given["next_count"], clear=forgetting)
-        self.recovering.drive(m, index, given["next_recovering"], clear=resetting)
+        self.recovering.drive(
+            m, index, given["next_recovering"], clear=None if flush else resetting
+        )
         if neuron.gate:
             return given["spike"] & getattr(self.read, taps_port(self.plan, neuron.gate))[0]
         return given["spike"]

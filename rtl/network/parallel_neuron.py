@@ -39,7 +39,8 @@ class Rule(NamedTuple):
 class _Logic(wiring.Component):
     """`spike` is O[t+1] before any gate, in the clock that `firing` marks.
 
-    `next_count` and `next_recovering` leave out the resets that a flip-flop does by itself.
+    `next_count` and `next_recovering` leave out the resets that a flip-flop does by itself. With
+    `flush` the recovery needs none, as a reset shifts zeros into it.
     """
 
     count: Signal
@@ -49,8 +50,8 @@ class _Logic(wiring.Component):
     next_recovering: Signal
     spike: Signal
 
-    def __init__(self, rule: Rule, ports: Mapping[str, wiring.Member]) -> None:
-        self._rule, count, recovery = rule, rule.code.width, rule.recovery
+    def __init__(self, rule: Rule, flush: bool, ports: Mapping[str, wiring.Member]) -> None:
+        self._rule, self._flush, count, recovery = rule, flush, rule.code.width, rule.recovery
         super().__init__(
             {**ports, "count": In(count), "recovering": In(recovery), "firing": In(FIRE)}
             | {"next_count": Out(count), "next_recovering": Out(recovery), "spike": Out(1)}
@@ -88,15 +89,13 @@ class PlainNeuron(_Logic):
 
     Otherwise they come at *sum*, a set for each age of the latest hit. The age picks among the sums
     at *fire*: a sum can only grow with the age, which makes that choice one more window.
-
-    With `flush`, a reset shifts zeros into its recovery.
     """
 
     windows: Signal
 
     def __init__(self, rule: Rule, synapses: int, ages: int, flush: bool) -> None:
-        super().__init__(rule, {"windows": In(synapses * max(ages, 1))})
-        self._synapses, self._ages, self._flush = synapses, ages, flush
+        super().__init__(rule, flush, {"windows": In(synapses * max(ages, 1))})
+        self._synapses, self._ages = synapses, ages
 
     def elaborate(self, platform: object) -> Module:
         m, rule, tick = Module(), self._rule, self.firing
@@ -142,8 +141,8 @@ class LeadingNeuron(_Logic):
     taps: Signal
     summing: Any
 
-    def __init__(self, rule: Rule, synapses: tuple[tuple[int, bool], ...]) -> None:
-        super().__init__(rule, {"taps": In(sum(n for n, _ in synapses)), "summing": In(SUM)})
+    def __init__(self, rule: Rule, synapses: tuple[tuple[int, bool], ...], flush: bool) -> None:
+        super().__init__(rule, flush, {"taps": In(sum(n for n, _ in synapses)), "summing": In(SUM)})
         self._synapses = synapses
 
     def elaborate(self, platform: object) -> Module:
@@ -162,16 +161,15 @@ class LeadingNeuron(_Logic):
             active = window(seen, hits)
             m.d.comb += windows[index].eq(~active if invert else active)
 
-        # *Sum*. Written as a choice among the sums, the hit is mapped to the fewest levels.
+        # *Sum*.
         sums, up = self._sums(m, windows), Signal(name="up", reset_less=True)
-        opened = [will_reach(rule.code, self.count, n, up, self._down) for n in rule.firsts]
-        hit: Value = sums[0]
-        for way in range(1, len(sums)):
-            hit = Mux(opened[way], sums[way], hit)
-        rising = self._rising([sums[way] & is_open for way, is_open in enumerate(opened)])
-        m.d.sync += up.eq(stepping(rule.code, rising, tick))
-        m.d.comb += self.next_recovering[:2].eq(Mux(tick.shifting, Cat(hit, hits), hits))
-        m.d.comb += self.next_recovering[2:].eq(Mux(tick.entering, before, hits[2:]))
+        ways = [
+            sums[way] & will_reach(rule.code, self.count, first, up, self._down)
+            for way, first in enumerate(rule.firsts)
+        ]
+        m.d.sync += up.eq(stepping(rule.code, self._rising(ways), tick))
+        moved = shifted(hits[:2], Cat(ways).any(), tick, flush=self._flush)
+        m.d.comb += self.next_recovering.eq(Cat(moved, Mux(tick.entering, before, hits[2:])))
 
         self._fire(m, hits[0], up, up)
         return m

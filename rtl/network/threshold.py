@@ -26,6 +26,9 @@ def thresholds(active: Sequence[Value], needs: Iterable[int]) -> dict[int, Value
             at_least[need] = Cat(active).all()
         elif need == 1:
             at_least[need] = Cat(active).any()
+        elif (need, len(active)) == (3, 4):  # In pairs, Yosys keeps it whole as one LUT.
+            a, b, c, d = active
+            at_least[need] = a & b & (c | d) | c & d & (a | b)
         elif len(active) <= SORTED_MAX:
             at_least[need] = _at_least(active, need)
         else:

@@ -2,14 +2,17 @@ import re
 
 import numpy as np
 import pytest
+from amaranth import ClockDomain, Module
+from amaranth.sim import Simulator
 
 import neurochip
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.golden_model.chain import model_of
 from neurochip.rtl.cores import core_of
 from neurochip.toolchain.export import export_core
 from neurochip.toolchain.verilog import to_rtlil
 from tests.generators.networks import layer, leading_network, random_network
-from tests.generators.samples import SMALL, network
+from tests.generators.samples import SMALL, assert_same, network
 
 
 @pytest.mark.parametrize("architecture", ["parallel", "folded"])
@@ -50,6 +53,42 @@ def test_neurons_that_find_their_hits_a_stage_ahead_match_the_model(leak_period)
     report = neurochip.cosimulate(spec, simulator="icarus", ticks=800)
     assert report.first_mismatch is None
     assert report.coverage["outputs that fired"] > 16 and report.coverage["idle gaps"]
+
+
+@pytest.mark.parametrize("access", [False, True])
+def test_one_clock_of_reset_leaves_no_trace_even_in_the_next_word(access):
+    rng = np.random.default_rng(1)
+    table = leading_network(rng).network
+    neurons = [neuron.replace(train_at=0) for neuron in table.neurons[:8]]
+    taps = [{"from": f"n{n}", "delay": n % 4} for n in range(8)]
+    reader = {"name": "r", "synapses": taps, "need": 3, "train_at": 0}
+    spec = network([*neurons, reader], "abcd")
+    m, model = Module(), model_of(spec)
+    m.domains.sync = domain = ClockDomain()
+    m.submodules.core = core = core_of(spec, access=access)
+
+    async def bench(context):
+        for _ in range(40):
+            for step in ["word"] * 5 + ["reset"] + ["gap"] * rng.integers(2) + ["word"]:
+                pulses = rng.random((1, 4)) < 0.6
+                word = {"pulses": pulses, "learn": np.zeros(1, np.uint8)}
+                context.set(core.i.payload.as_value(), int(core.plan.encode(word)[0, 0]))
+                context.set(core.i.valid, step != "gap")
+                context.set(domain.rst, step == "reset")
+                await context.tick()
+                if step == "word":
+                    model.process(word)
+                elif step == "reset":
+                    model.reset()
+            context.set(core.i.valid, 0)
+            await context.tick().until(core.idle)
+            rows = {s.plan.name: [context.get(row) for row in s.rows] for s in core.stores()}
+            assert_same(core.plan.unpack({"network": rows}), model.state())
+
+    simulator = Simulator(m)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(bench)
+    simulator.run()
 
 
 def test_neurons_that_differ_only_in_their_wiring_share_a_module():
