@@ -70,7 +70,7 @@ def compile_library(verilog: Verilog, ports: Sequence[Port], driver: Path) -> ct
         (model / "driver.cc").write_text(_including(often) + source, encoding="utf-8")
         compile_cxx([*flags, "-O0", "-c", "once.cc"], model)
         linked = ["once.o", str(runtime / "runtime.o"), "-shared", "-pthread"]
-        compile_cxx([*flags, "-O1", "driver.cc", *linked, "-o", f"../{LIBRARY}"], model)
+        compile_cxx([*flags, "-O2", "driver.cc", *linked, "-o", f"../{LIBRARY}"], model)
         shutil.rmtree(model)
 
     key = verilog, source, toolchain_digest(), tools
