@@ -18,7 +18,7 @@ Rows = dict[str, list[int]]
 RING_ADDRESS_BITS = 4
 RING_LANES, RING_BITS = 1 << RING_ADDRESS_BITS, 128
 """The most addresses and flip-flops in a ring. Longer rings save logic, and cost time and clock."""
-TURN_CYCLES = 2 * RING_LANES + RING_BITS + 3
+TURN_CYCLES = 2 * RING_LANES + RING_BITS + 4
 """The most clocks that rings add to an access."""
 
 

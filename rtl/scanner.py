@@ -21,8 +21,9 @@ class Scanner(wiring.Component):
     """Turns the ring that holds `address` once round, and copies or replaces one lane as it passes.
 
     It takes `write` at `start`, and an `address` that has stood for a clock. It is `busy` from the
-    next clock if that is in one of its `regions`, for up to `TURN_CYCLES`; `w_data` must stay
-    meanwhile. `r_data` is valid from the third clock that is not `busy`, and is 0 where no lane is.
+    next clock if that is in one of its `regions`, for up to `TURN_CYCLES`; `address` and `w_data`
+    must stay meanwhile. `r_data` is valid from the third clock that is not `busy`, and is 0 where
+    no lane is.
 
     A ring that stopped half way would have lost its contents, so nothing here has a reset.
     """
@@ -70,7 +71,8 @@ class Scanner(wiring.Component):
         fetched = self._next_minus_width(m, chosen, step[:-1])
         with m.If(count[-1] | fetching):
             m.d.sync += count.eq(Mux(walking, Mux(fetching, fetched, incremented(count)), 0))
-        m.d.comb += self.busy.eq(walking | registered(m, walking, "walked"))
+        working = self.start & inside | walking | registered(m, walking, "walked")
+        m.d.comb += self.busy.eq(registered(m, working, "working"))
 
         # *Pick* the bit to be written, in two steps.
         shifting = registered(m, walking & count[-1], "shifting")
@@ -79,22 +81,23 @@ class Scanner(wiring.Component):
         picks = registered(m, Cat(select(iter(bits), ~count[:2]) for bits in nibbles), "picks")
         nibble = registered(m, ~count[2:-1], "nibble")
 
-        # *Turn*. The ring is closed on itself, but for the bits that are written.
-        turning = registered(m, Mux(shifting, chosen, 0), "turning")
-        storing = registered(m, passing & writing, "storing")
-        new_bit = registered(m, select(iter(picks), nibble), "new_bit")
+        # *Turn*. The ring is closed on itself, but for the bits that are written. The rings lie all
+        # over the chip, so there are two clocks for the way out and two for the way back.
+        turning = delayed(m, Mux(shifting, chosen, 0), 2, "turning")
+        storing = delayed(m, passing & writing, 2, "storing")
+        new_bit = delayed(m, select(iter(picks), nibble), 2, "new_bit")
         m.d.comb += self.rings.turning.eq(turning)
         m.d.comb += self.rings.entering.eq(
             Mux(storing, new_bit.replicate(len(turning)), self.rings.leaving)
         )
 
-        # *Gather*. The rings lie all over the chip, so their bits come in two steps.
-        left = turning & self.rings.leaving
+        # *Gather*.
+        left = chosen & self.rings.leaving
         for size in 2, 8:
             groups = (left[low : low + size].any() for low in range(0, len(left), size))
             left = registered(m, Cat(groups), f"left_by_{size}")
         word = Signal.like(self.r_data, name="word", reset_less=True)
-        gathering = delayed(m, passing, 3, "passed")
+        gathering = delayed(m, passing, 4, "passed")
         m.d.sync += word.eq(Mux(self.start, 0, Mux(gathering, Cat(left.any(), word[:-1]), word)))
         m.d.comb += self.r_data.eq(word)
         return m
