@@ -8,14 +8,16 @@ import resource
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+import neurochip
 from benchmarks.harness import EXAMPLES, Figure, main
-from benchmarks.quick_specs import KINDS, sample
+from benchmarks.quick_specs import SORTS, sample
 from neurochip.chip_spec.chain import ChipPlan
+from neurochip.chip_spec.spec import Spec
 from neurochip.flow import quick
 from neurochip.flow.quick.tally import Tally
 from neurochip.toolchain.cells import Resources
@@ -23,40 +25,35 @@ from neurochip.toolchain.devices import Family
 from neurochip.toolchain.export import export_top
 from neurochip.toolchain.synthesis import synthesise
 
-Seeds = dict[str, dict[Family, Sequence[int]]]
-
-FITTED: Seeds = {
-    "parallel": {
-        "ice40": [*range(24), *range(1000, 1024)],
-        "ecp5": [*range(32, 56), *range(2000, 2024)],
-    },
-    "folded": {"ice40": range(8), "ecp5": range(8, 16)},
-    "automaton": {
-        "ice40": [*range(10), *range(1000, 1016)],
-        "ecp5": [*range(32, 42), *range(2000, 2016)],
-    },
-    "controller": {"ice40": range(8), "ecp5": range(8, 16)},
-}
-CHECKED: Seeds = {
-    "parallel": {"ice40": range(3000, 3020), "ecp5": range(4000, 4020)},
-    "folded": {"ice40": range(1000, 1012), "ecp5": range(2000, 2012)},
-    "automaton": {"ice40": range(3000, 3012), "ecp5": range(4000, 4012)},
-    "controller": {"ice40": range(1000, 1010), "ecp5": range(2000, 2010)},
-}
+FITTED = dict.fromkeys(SORTS, range(24)) | {"parallel": range(60), "loops": range(120)}
+CHECKED = dict.fromkeys(SORTS, range(10_000, 10_020)) | {"loops": range(10_000, 10_060)}
 TOLERANCE = 0.15
 
 # How far a design's count is expected to stray, and a part's: in all families, and in one alone.
-_DESIGN_SPREAD, _PART_SPREAD, _FAMILY_SPREAD = 0.04, 0.2, 0.08
-_EXACT = {"memory.lut_ram", "parallel.control", "parallel.regions"}
+_DESIGN_SPREAD, _PART_SPREAD, _FAMILY_SPREAD = 0.04, 0.15, 0.08
+_LEAST_SCALE = 40  # A tiny design strays by a LUT or two, whatever share of it that is.
+_EXACT = {"memory.lut_ram"}
 
 Case = tuple[Tally, Resources]
 
 
-def cases(seeds: Seeds, kind: str) -> Iterator[Case]:
-    for family, numbers in seeds[kind].items():
-        for seed in numbers:
-            spec = sample(kind, seed)
-            yield quick.tally_of(ChipPlan(spec), family), synthesise(export_top(spec), family)
+def case(spec: Spec, family: Family) -> Case:
+    return quick.tally_of(ChipPlan(spec), family), synthesise(export_top(spec), family)
+
+
+def drawn(sort: str, seeds: range) -> list[Case]:
+    """Even seeds go to an iCE40, and odd ones to an ECP5."""
+    return [case(sample(sort, seed), quick.FAMILIES[seed % 2]) for seed in seeds]
+
+
+def designed() -> Iterator[Case]:
+    """The examples and the specs that `design` wrote, on the two families in turn."""
+    files = [*EXAMPLES.glob("*/chip.toml"), *Path(__file__).parent.glob("*/specs/*.toml")]
+    for index, file in enumerate(sorted(files, key=lambda file: file.parts[-3:])):
+        try:
+            yield case(neurochip.load(file), quick.FAMILIES[index % 2])
+        except neurochip.InputError:  # It asks for LUT RAM.
+            yield case(neurochip.load(file), "ecp5")
 
 
 def fit(known: Sequence[Case]) -> quick.Coefficients:
@@ -80,8 +77,9 @@ def _solve(
     """
     families = sorted({family for family, *_ in rows})
     parts = sorted({part for _, amounts, *_ in rows for part in amounts})
-    shares = np.array([[a.get(part, 0) / scale for part in parts] for _, a, _, scale in rows])
-    missing = np.array([count / scale for *_, count, scale in rows]) - shares.sum(axis=1)
+    scales = np.array([max(scale, _LEAST_SCALE) for *_, scale in rows])
+    shares = np.array([[a.get(part, 0) for part in parts] for _, a, *_ in rows]) / scales[:, None]
+    missing = np.array([count for *_, count, _ in rows]) / scales - shares.sum(axis=1)
     own = [shares * np.array([[row[0] == family] for row in rows]) for family in families]
     spreads = np.repeat([_PART_SPREAD] + [_FAMILY_SPREAD] * len(families), len(parts))
     spreads[np.tile([part in _EXACT for part in parts], 1 + len(families))] = 1e-6
@@ -115,19 +113,24 @@ def _command_seconds(spec: Path) -> float:
     return spent() - before
 
 
+def _accuracy(name: str, cases: Iterable[Case]) -> Iterator[Figure]:
+    pairs = [(quick.resources_of(tally), truth) for tally, truth in cases]
+    found = [errors(*pair) for pair in pairs]
+    near = [max(luts, flops) <= TOLERANCE and blocks <= 1 for luts, flops, blocks in found]
+    name = f"quick estimate, {name}, {len(found)} designs"
+    yield Figure(f"{name}: within tolerance", 100 * statistics.fmean(near), "%", at_least=90)
+    luts, flops, blocks = zip(*found, strict=True)
+    cells = [abs(g.logic_cells / t.logic_cells - 1) for g, t in pairs if t.logic_cells]
+    for label, shares in ("LUT", luts), ("flip-flop", flops), ("logic cell", cells):
+        yield Figure(f"{name}: median {label} error", 100 * statistics.median(shares), "%")
+        yield Figure(f"{name}: worst {label} error", 100 * max(shares), "%")
+    yield Figure(f"{name}: worst RAM error", max(blocks), "blocks")
+
+
 def figures(data: Path | None) -> Iterator[Figure]:
-    for kind in KINDS:
-        pairs = [(quick.resources_of(tally), truth) for tally, truth in cases(CHECKED, kind)]
-        found = [errors(*pair) for pair in pairs]
-        near = [max(luts, flops) <= TOLERANCE and blocks <= 1 for luts, flops, blocks in found]
-        name = f"quick estimate, {len(found)} {kind} designs"
-        yield Figure(f"{name}: within tolerance", 100 * statistics.fmean(near), "%", at_least=90)
-        luts, flops, blocks = zip(*found, strict=True)
-        cells = [abs(g.logic_cells / t.logic_cells - 1) for g, t in pairs if t.logic_cells]
-        for label, shares in ("LUT", luts), ("flip-flop", flops), ("logic cell", cells):
-            yield Figure(f"{name}: median {label} error", 100 * statistics.median(shares), "%")
-            yield Figure(f"{name}: worst {label} error", 100 * max(shares), "%")
-        yield Figure(f"{name}: worst RAM error", max(blocks), "blocks")
+    for sort, seeds in CHECKED.items():
+        yield from _accuracy(sort, drawn(sort, seeds))
+    yield from _accuracy("designed", designed())
     for name in "tone", "text", "taxi":
         seconds = _command_seconds(EXAMPLES / name / "chip.toml")
         yield Figure(f"quick estimate of {name}, whole command", seconds, "CPU s", at_most=1)
@@ -135,7 +138,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--fit"]:
-        fitted = fit([case for kind in KINDS for case in cases(FITTED, kind)])
+        fitted = fit([each for sort, seeds in FITTED.items() for each in drawn(sort, seeds)])
         quick.COEFFICIENTS.write_text(json.dumps(fitted, indent=1) + "\n")
     else:
         main(figures)

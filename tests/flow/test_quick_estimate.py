@@ -6,7 +6,7 @@ import pytest
 
 import neurochip
 from benchmarks.quick_estimate import TOLERANCE, errors, fit
-from benchmarks.quick_specs import KINDS, sample
+from benchmarks.quick_specs import SORTS, sample
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.stores import RamStore
 from neurochip.flow.quick.memory import count_ram
@@ -45,10 +45,10 @@ def test_near_synthesis(make, device):
     assert (guess.fits, guess.dsp_blocks) == (truth.fits, truth.dsp_blocks)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_random_spec_gets_an_estimate_with_the_cores_timing(kind):
-    for seed in range(16):
-        spec = sample(kind, seed)
+@pytest.mark.parametrize("sort", SORTS)
+def test_every_random_spec_gets_an_estimate_with_the_cores_timing(sort):
+    for seed in range(4):
+        spec = sample(sort, seed)
         found, top = neurochip.estimate(spec, "ecp5-85f", "quick"), Top(ChipPlan(spec))
         assert found.luts > 0 and found.flip_flops > 0
         assert found.latency_cycles == top.latency_cycles

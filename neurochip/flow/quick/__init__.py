@@ -33,7 +33,8 @@ def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tal
     """The parts of the module that a spec delivers."""
     bus = plan.spec.bus
     tally = Tally(family, with_state, access=bus is not None)
-    for stage in plan.spec.stages:
+    for stage in reversed(plan.spec.stages):
+        tally.unread, tally.ignored = tally.ignored | _dropped_fields(plan, stage.name), frozenset()
         stage.kind.load("tally")(tally, plan.stages[stage.name])
         tally.close_block(stage.name)
     for link in plan.links:
@@ -46,6 +47,12 @@ def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tal
         tally.add("waking", WAKE_CYCLES.bit_length() + 4, WAKE_CYCLES.bit_length())
         tally.close_block("waking")
     return tally
+
+
+def _dropped_fields(plan: ChipPlan, name: str) -> frozenset[str]:
+    """Those of a stage's result that no later stage takes."""
+    links = (link for link in plan.links if link.first.stage.name == name)
+    return frozenset(key for link in links for key in link.first.result.keys() - link.rest.word)
 
 
 def _count_link(tally: Tally, link: LinkPlan) -> None:

@@ -1,45 +1,65 @@
 """What a memory takes where Yosys will put it."""
 
 from collections.abc import Sequence
+from operator import mul
 
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.ram_mapping import Geometry
 from neurochip.chip_spec.ram_padding import blocks_of, fill
 from neurochip.chip_spec.stores import RamStore
 from neurochip.chip_spec.words import levels
-from neurochip.flow.quick.tally import Tally, groups, mux_luts
+from neurochip.flow.quick.tables import varying
+from neurochip.flow.quick.tally import Tally, mux_luts
 from neurochip.toolchain.devices import NO_LUT_RAM
 
 _LUTS_A_LUT_RAM = 6
 
 
 def count_ram(
-    tally: Tally, store: RamStore, *, reads: Sequence[int] = (), reads_old: bool = False
+    tally: Tally,
+    store: RamStore,
+    *,
+    reads: Sequence[int] = (),
+    rows_read: Sequence[int] = (),
+    reads_old: bool = False,
+    twin: bool = False,
 ) -> None:
-    """Add a memory. `reads` has, for each read port, how many of the low bits it uses."""
+    """Add a memory. `reads` has, for each read port, how many of the low bits it uses.
+
+    `rows_read` has how many rows each can address, where that is not all.
+    A `twin` is written just as an earlier memory is, so in flip-flops the two are one.
+    """
     if store.style == "lut" and tally.family == "ice40":
         raise InputError(NO_LUT_RAM)
     rom = store.rom and not tally.access
-    # Only contents are worth a block of padding. What Yosys keeps of a ROM is not known here.
-    has_contents = (any(store.init) or (store.learned and tally.with_state)) and not rom
+    # Only contents are worth a block of padding.
+    has_contents = any(store.init) or (store.learned and tally.with_state)
     for columns in store.slices.values():
         low, bits = columns.start, len(range(store.width)[columns])
+        rows = [(row >> low) % (1 << bits) for row in store.init] if rom else []
+        if rom:  # It loses its constant columns.
+            bits = varying(rows).bit_count()
         used = [min(max(read - low, 0), bits) for read in reads or [store.width] * store.read_ports]
         memory = Geometry(bits, max(store.depth, 2), len(used), store.style, rom, reads_old)
-        if has_contents and store.style != "lut" and memory.mode("ice40"):
+        if bits and has_contents and store.style != "lut" and memory.mode("ice40"):
             memory = fill(memory)
-        _count(tally, memory, used)
+        if rom and not (bits and memory.mode(tally.family)):
+            for _ in used:
+                tally.table("memory.table", rows, 1)
+        else:
+            _count(tally, memory, used, rows_read or [memory.depth] * len(used), twin)
 
 
-def _count(tally: Tally, memory: Geometry, reads: list[int]) -> None:
+def _count(
+    tally: Tally, memory: Geometry, reads: list[int], rows_read: Sequence[int], twin: bool
+) -> None:
     """Yosys prices a whole copy for each read port, and trims them afterwards."""
     mode, read_bits = memory.mode(tally.family), sum(reads)
-    if mode is None and memory.rom:
-        tally.add("memory.table", read_bits * groups(memory.depth, 16), read_bits)
-    elif mode is None:
-        bits = memory.width * memory.depth
-        tally.add("memory.logic", read_bits * mux_luts(memory.depth), bits + read_bits)
-        tally.add("memory.decode", 1.2 * memory.depth)
+    if mode is None:
+        bits = max(reads) * memory.depth * (not twin)
+        muxes = (mux_luts(min(rows, memory.depth)) for rows in rows_read)
+        tally.add("memory.logic", sum(map(mul, reads, muxes)), bits + read_bits)
+        tally.add("memory.decode", 1.2 * memory.depth * (not twin))
     else:
         banks = memory.banks(mode)
         tally.add("memory.banks", read_bits * mux_luts(banks) + (banks if banks > 1 else 0))

@@ -1,11 +1,15 @@
 """A design as amounts of named parts, and the sizes of common pieces of logic."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from neurochip.chip_spec.words import levels
+from neurochip.flow.quick.tables import LUT_INPUTS, table_size
 from neurochip.toolchain.devices import Family
 
 _JOINING_SHARE = 0.4
+_LONGEST_WITHOUT_CHAIN = {"ice40": 2, "ecp5": 4}
 
 
 @dataclass
@@ -17,8 +21,13 @@ class Tally:
     """What was learned is there at power-up."""
     access: bool = False
     """The chip has a state port."""
+    unread: frozenset[str] = frozenset()
+    """The fields and pulses of the stage being counted that nothing after it reads."""
+    ignored: frozenset[str] = frozenset()
+    """What that stage in turn does not read of the one before it."""
     luts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     flip_flops: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    lone_carries: float = 0
     ram_blocks: int = 0
     lut_rams: int = 0
     subtotals: dict[str, "Tally"] = field(default_factory=dict)
@@ -26,9 +35,9 @@ class Tally:
 
     @property
     def lone_cells(self) -> dict[str, float]:
-        """Flip-flops with an iCE40 cell to themselves: all but those that join a LUT."""
+        """What has an iCE40 cell to itself: flip-flops and carries that join no LUT."""
         joined = {f"{part} joined": -_JOINING_SHARE * luts for part, luts in self.luts.items()}
-        return self.flip_flops | joined
+        return self.flip_flops | joined | {"carries": self.lone_carries}
 
     def close_block(self, name: str) -> None:
         self.subtotals[name] = replace(
@@ -40,6 +49,64 @@ class Tally:
             self.luts[part] += luts
         if flip_flops:
             self.flip_flops[part] += flip_flops
+
+    def adder(self, bits: int, copies: float = 1, *, inverted: int = 0) -> None:
+        """Two operands. An iCE40's carries need a LUT for each bit that must be `inverted`."""
+        if bits <= _LONGEST_WITHOUT_CHAIN[self.family]:
+            self.add("logic.short_adders", copies * (0, 1, 2, 3.5, 5.5)[bits])
+        else:
+            self.add("logic.adders", copies * self._chain(bits))
+            self.add("logic.inverters", copies * inverted * (self.family == "ice40"))
+
+    def sum(self, widths: Sequence[int], bits: int, copies: float = 1) -> None:
+        """Operands with no register between them. Full adders bring them down to two."""
+        if len(widths) > 1:
+            spare = sum(sorted(min(width, bits) for width in widths)[:-2])
+            self.add("logic.full_adders", copies * 2 * spare)
+            self.adder(bits, copies)
+
+    def comparison(self, bits: int, copies: float = 1, *, inverted: int | None = None) -> None:
+        """`a < b` or `a >= b`. On an iCE40 only the `inverted` bits of b take LUTs."""
+        if bits <= _LONGEST_WITHOUT_CHAIN[self.family]:
+            self.add("logic.short_comparisons", copies * gate_luts(2 * bits))
+        elif self.family == "ice40":
+            self.add("logic.inverters", copies * (bits if inverted is None else inverted))
+            self.lone_carries += copies * bits
+        else:
+            self.add("logic.comparisons", copies * self._chain(bits))
+
+    def equality(self, bits: int, copies: float = 1) -> None:
+        """`a == b`. Yosys also adds this to a comparison to make `a > b`."""
+        self.add("logic.equalities", copies * gate_luts(2 * bits))
+
+    def threshold(self, bits: int, least: int, *, exceeds: bool = False) -> None:
+        """`a >= least`, whose low zeros leave those bits no say, or if `exceeds`, `a > least - 1`."""
+        bits -= low_zeros(least, bits)
+        if bits <= LUT_INPUTS or least.bit_count() == 1:
+            self.add("logic.short_comparisons", gate_luts(bits))
+        else:
+            self.comparison(bits, inverted=0)
+            self.add("logic.equalities", exceeds * gate_luts(bits))
+
+    def counter(self, states: int, copies: float = 1) -> None:
+        """With its flip-flops, and the test for its last state."""
+        bits = levels(states)
+        steps = bits if bits <= _LONGEST_WITHOUT_CHAIN[self.family] else self._chain(bits)
+        self.add("logic.counters", copies * (steps + gate_luts(bits)), copies * bits)
+
+    def table(self, part: str, values: Sequence[int], clocks: int = 0) -> int:
+        """Constants in logic, `clocks` after their index. Returns how many distinct bits vary."""
+        luts, columns = table_size(values)
+        self.add(part, luts, clocks * columns)
+        return columns
+
+    def _chain(self, bits: int) -> int:
+        """An ECP5's carry cells come in pairs."""
+        return bits + bits % 2 * (self.family == "ecp5")
+
+
+def low_zeros(value: int, most: int) -> int:
+    return levels(value & -value) if value % (1 << most) else most
 
 
 def groups(count: int, size: int) -> int:

@@ -1,20 +1,58 @@
 """The parts of `rtl/alarm/`, for the quick estimate."""
 
 from neurochip.chip_spec.alarm.plan import AlarmPlan
-from neurochip.flow.quick.tally import Tally
+from neurochip.chip_spec.alarm.spec import FRACTION_BITS
+from neurochip.flow.quick.tally import Tally, gate_luts
 
 
 def count(tally: Tally, plan: AlarmPlan) -> None:
-    bits = {name: store.bits for name, store in plan.stores.items()}
-    score, latency = plan.score_bits, plan.latency_cycles
-    carried = latency * (plan.passed.size + 1) + score + 1
-    tally.add("alarm.threshold", 1.5 * score + 4, sum(bits.values()) + carried)
-    if "recent" in bits:
-        tally.add("alarm.window", 3 * bits["recent"], 2)
-    if "peak" in bits:
-        luts = 2 * bits["peak"] + 1.5 * (bits["pause"] + bits["warm_up"] + score)
-        tally.add("alarm.rise", luts, bits["recent"] + score + plan.surprise_bits + latency)
-    if "count" in bits:
-        stages, width = plan.mean_bits, bits["count"]
-        held = stages * (2 * width - 4 + stages / 2) + score * (1 + stages * ("calmest" in bits))
-        tally.add("alarm.mean", 2 * (bits["total"] + width) + 2 * stages * width, held)
+    alarm, score, latency = plan.alarm, plan.score_bits, plan.latency_cycles
+    # A window of one word is just its surprise, so the fraction is a constant.
+    whole = FRACTION_BITS * (not alarm.window_shift and not tally.access)
+    given = score - whole * (alarm.score == "worst")
+    tally.add("alarm.result", gate_luts(latency), latency * (plan.passed.size + 1) + given + 1)
+    if tally.access:
+        tally.comparison(score)
+        tally.add("alarm.result", flip_flops=score)
+    else:  # Only a state port can change the threshold.
+        tally.threshold(score, alarm.initial_threshold)
+    if alarm.score != "mean":
+        _count_window(tally, plan, plan.stores["recent"].bits - whole)
+    if alarm.averages:
+        _count_mean(tally, plan)
+    if alarm.score == "mean+calmest":
+        tally.adder(score - whole)
+        waiting = (plan.mean_bits - 1) * (plan.stores["calmest"].bits - whole)
+        tally.add("alarm.mean", flip_flops=waiting)
+
+
+def _count_window(tally: Tally, plan: AlarmPlan, recent: int) -> None:
+    alarm, surprise = plan.alarm, plan.surprise_bits
+    if alarm.window_shift:
+        tally.sum([recent, recent - alarm.window_shift, surprise], recent)
+        # A start picks the first value, and the subtraction inverts what it takes away.
+        tally.add("alarm.window", recent * (2 - alarm.endless))
+    tally.add("alarm.window", 2, recent + 2)
+    tally.equality(recent, alarm.score != "mean+calmest")
+    if not alarm.endless:
+        tally.comparison(recent)
+        tally.add("alarm.window", flip_flops=recent)
+        return
+    peak, usual = plan.stores["peak"].bits, plan.stores["recent"].bits
+    tally.adder(usual + 1, inverted=usual)
+    tally.adder(peak)
+    tally.comparison(max(usual - FRACTION_BITS, surprise) + 1, inverted=surprise)
+    held = peak + usual + plan.score_bits + 2 + plan.score_cycles
+    tally.add("alarm.rise", recent + plan.score_bits + gate_luts(surprise), held)
+    for most in alarm.pause, alarm.warm_up:
+        tally.counter(most + 1)
+
+
+def _count_mean(tally: Tally, plan: AlarmPlan) -> None:
+    """A long division, with a subtraction in each clock."""
+    total, count, stages = plan.stores["total"].bits, plan.stores["count"].bits, plan.mean_bits
+    tally.adder(total)
+    tally.adder(count)
+    tally.adder(count + 1, stages)
+    held = (stages - 1) * (2 * count - 1) + stages * (stages + 1) // 2 + plan.score_bits
+    tally.add("alarm.mean", total + count + (stages - 1) * (count - 1), total + count + held)

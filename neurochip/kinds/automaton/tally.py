@@ -16,8 +16,10 @@ def count(tally: Tally, plan: AutomatonPlan) -> None:
     symbol, score, surprise = plan.automaton.symbol_bits, plan.score_bits, plan.surprise_bits
     erasing = levels(plan.erasing_cycles)
     control = 11 + plan.stages + 2 * symbol + erasing + score + 2 * surprise
-    control += plan.stores["random"].bits + plan.stores["threshold"].bits
-    tally.add("automaton.control", 62 + 1.2 * erasing + 2 * surprise, control)
+    control += plan.stores["threshold"].bits * tally.access
+    tally.add("automaton.control", 27 + 1.2 * erasing + 2 * surprise, control)
+    if plan.automaton.columns > 1 or plan.error_driven or tally.access:  # Else no draw needs it.
+        tally.add("automaton.random", 35, plan.stores["random"].bits)
     if "sweep" in plan.stores:
         phase, row = plan.registers("sweep").widths
         tally.add("automaton.ageing", 8 + (2 + plan.taps) * row + phase, 3 + phase + row)
@@ -33,11 +35,22 @@ def count(tally: Tally, plan: AutomatonPlan) -> None:
         _count_backlog(tally, plan)
 
 
+def _in_step(plan: AutomatonPlan) -> bool:
+    """Whether the taps are always active together, and so share their flags."""
+    return plan.automaton.boundaries and not plan.automaton.age_every
+
+
 def _count_delay_line(tally: Tally, plan: AutomatonPlan) -> None:
     automaton, history = plan.automaton, plan.registers("history")
-    tally.add("automaton.history", history.bits + history.width, history.bits)
+    # With boundaries every entry is filled. Otherwise each tap asks that of its first one.
+    flags = max(tap.delay for tap in automaton.all_taps) * (not automaton.boundaries)
+    kept = history.bits - (history.depth - flags) * (not tally.access)
+    tally.add("automaton.history", kept + history.width, kept)
     for tap, bits in zip(automaton.all_taps, plan.row_bits, strict=True):
-        tally.add("automaton.history", bits * automaton.boundaries + 1, bits + 1)
+        if not _in_step(plan):
+            tally.add("automaton.rows", bits * automaton.boundaries + 1, bits + 1)
+        elif tap.rows or tap.delay == history.depth or tally.access:  # Else it is the next entry.
+            tally.add("automaton.rows", bits * bool(tap.rows), bits)
         if tap.rows:  # After the unit keys, each bit that is read has half of its key's bits set.
             read = tap.span * automaton.symbol_bits
             folding = 2 * bits * (tap.rows.bit_count() > 1 and read >= bits)
@@ -52,7 +65,9 @@ def _count_weights(tally: Tally, plan: AutomatonPlan) -> None:
     for k, rows in enumerate(automaton.tap_rows):
         count_ram(tally, ram := plan.ram(f"tap{k}"))
         width, address, forwards = ram.width, max(levels(ram.depth), 1), ram.forward
-        tally.add("automaton.taps", (1 + forwards) * address + 3, (1 + error) * (address + 2) + 1)
+        tally.add("automaton.taps", (1 + forwards) * address, (1 + error) * address)
+        if not k or not _in_step(plan):
+            tally.add("automaton.flags", 3, 3 + 2 * error)
         if plan.slices > 1 and rows.bit_count() > 1:
             tally.add("automaton.taps", 2 * address, address)
         # Otherwise, masking an idle tap's answer is a flip-flop's reset, or joins the step's LUT.

@@ -1,84 +1,152 @@
-"""The parts of `rtl/network/folded.py`. Its logic depends only on the widths of its tables."""
+"""The parts of `rtl/network/folded.py`.
+
+The logic of a core that can be loaded depends only on the widths of its tables. If it feeds another
+stage and has no state port, its tables are fixed, and a bit that is 0 in every row melts away.
+"""
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
-from neurochip.chip_spec.network.folded import FoldedPlan
+from neurochip.chip_spec.network.folded import FoldedPlan, SweptPlan
 from neurochip.chip_spec.network.tables import FoldedSizes
-from neurochip.chip_spec.words import levels
+from neurochip.chip_spec.words import Layout, levels
 from neurochip.flow.quick.memory import count_ram
-from neurochip.flow.quick.tally import Tally, mux_luts
+from neurochip.flow.quick.tables import table_size
+from neurochip.flow.quick.tally import Tally, gate_luts, mux_luts
+
+
+class _Reading(NamedTuple):
+    """For each field of a synapse or a gate, a mask of the bits that may be 1."""
+
+    source: int
+    lane: int
+    lag: int
+    used: int
+    extra: int = 0
+    invert: int = 0
+
+    def reach(self, sizes: FoldedSizes) -> int:
+        """How many bits of a history it can see."""
+        return min(self.lag + self.extra + 1, sizes.history_bits) * self.used
 
 
 def count_folded(tally: Tally, plan: FoldedPlan) -> None:
-    """If it feeds another stage its tables are fixed, and what is constant in them melts away."""
-    sizes = plan.sizes
-    address, reads, leak = levels(sizes.slots), sizes.lanes * sizes.reads, sizes.leak_bits
-    tally.add("folded.sweep", 6 + 1.6 * address + sizes.inputs, 48 + 9.5 * address + sizes.inputs)
-    if sizes.feedback:
-        tally.add("folded.collisions", 0.95 * address * reads, 2 * reads)
+    sizes, fixed = plan.sizes, plan.stage.feeds and not tally.access
+    address, leak = levels(sizes.slots), sizes.leak_bits
+    count_sweep(tally, plan)
+    tally.add("folded.intake", 4 + address + sizes.inputs, 33 + 8.5 * address + sizes.inputs)
     if leak:
-        tally.add("folded.leak", 5 * leak + 2 * sizes.lanes * sizes.count_bits, 3 * leak)
+        share = 0.5 if fixed else 1  # Then the period is a constant.
+        luts = 5 * leak * share + 2 * sizes.lanes * sizes.count_bits
+        tally.add("folded.leak", luts, 3 * leak * share)
     if plan.spikes:
         count_ram(tally, plan.spikes)
         row, neuron = levels(plan.spikes.depth), plan.result["address"].bits
         tally.add("folded.packer", 4 * sizes.lanes + 3 * row + 2 * neuron, 3 * sizes.lanes + neuron)
-    if plan.stage.feeds and not (sizes.delay_bits or sizes.stretch_bits):
-        _count_grid(tally, plan)
-    else:
-        _count_tables(tally, plan)
-        _count_windows(tally, sizes)
+
+    count_ram(tally, plan.ram("wiring"))
+    wired, readings = reduce(or_, plan.tables["wiring"]) if fixed else -1, []
+    for lane in range(sizes.lanes):
+        synapses, gates = (
+            _readings(wired >> lane * sizes.wiring.size, sizes.wiring, name)
+            for name in ("synapses", "gates")
+        )
+        for synapse in synapses:
+            _count_synapse(tally, sizes, synapse)
+        for gate in gates:
+            _count_gate(tally, sizes, gate)
+        readings.append(synapses + gates)
+    _count_histories(tally, plan, readings)
+    _count_neurons(tally, plan, fixed)
 
 
-def _count_histories(tally: Tally, plan: FoldedPlan) -> None:
-    """A slot's own history is read but for its oldest bit, and a gate's for its newest."""
-    sizes, width = plan.sizes, plan.ram("history").width
-    gate = width - sizes.history_bits + 1 + sizes.feedback
-    for name in plan.histories:
-        reads = [width - 1, *[width] * sizes.synapses, *[gate] * sizes.gates]
-        count_ram(tally, plan.ram(name), reads=reads[-plan.ram(name).read_ports :])
+def count_sweep(tally: Tally, plan: SweptPlan) -> None:
+    tally.counter(plan.slots)
+    tally.add("folded.sweep", 8 + gate_luts(levels(plan.inputs)), 9 + plan.pause)
 
 
-def _count_tables(tally: Tally, plan: FoldedPlan) -> None:
-    sizes, lanes = plan.sizes, plan.sizes.lanes
-    count, synapses, recovery = sizes.count_bits, sizes.synapses, sizes.recovery_bits
-    for name in "wiring", "counts", "recovering", "profiles":
-        count_ram(tally, plan.ram(name))
-    _count_histories(tally, plan)
+def _readings(row: int, wiring: Layout, name: str) -> list[_Reading]:
+    field = wiring[name]
+    assert isinstance(layout := field.shape, Layout)
+    starts = range(wiring.offsets[name], wiring.offsets[name] + field.bits, layout.size)
+    return [
+        _Reading(**{key: (row >> at + low) % (1 << f.bits) for key, f, low in layout.placed()})
+        for at in starts
+    ]
 
+
+def _count_synapse(tally: Tally, sizes: FoldedSizes, synapse: _Reading) -> None:
+    if not synapse.used:
+        return
+    source, lane, lag, _, extra, invert = (mask.bit_count() for mask in synapse)
+    seen, stretch = synapse.reach(sizes), synapse.extra + 1
+    fine = synapse.lag % (1 << sizes.fine_bits)
     # Each field is carried from stage to stage as far as it is needed.
-    source, lane, lag, extra = (sizes.synapse[k].bits for k in ("source", "lane", "lag", "extra"))
-    synapse = source + 3 * (lane + lag + extra) + sizes.fine_bits + 8
-    wiring = synapses * synapse + sizes.gates * (source + 3 * lane + 9) + sizes.profile_bits + 6
-    tally.add("folded.wiring", flip_flops=lanes * wiring)
-    held = synapses * (count + 4) + 4 * count + 8 + 5 * (count + recovery)
-    tally.add("folded.count", lanes * (5 * count + 2 * recovery + 8), lanes * held)
-    tally.add("folded.sum", lanes * synapses * (1.2 * count + 2.7))
+    carried = source + 3 * (lane + lag + extra) + fine.bit_count() + 4 * (1 + invert)
+    tally.add("folded.wiring", flip_flops=carried)
+    _count_reader(tally, sizes, synapse)
 
-
-def _count_windows(tally: Tally, sizes: FoldedSizes) -> None:
-    history, stretch = sizes.history_bits, sizes.longest_stretch
-    synapses, row = sizes.lanes * sizes.synapses, history * sizes.history_lanes
     # A barrel shifter: each step has a multiplexer for each bit that can still reach the output.
-    shifts = [2 << step for step in range(sizes.fine_bits, sizes.synapse["lag"].bits)]
-    muxes = sum(place % shift < sizes.near_bits for shift in shifts for place in range(history))
-    forwarding = sizes.feedback * (row + history * mux_luts(sizes.history_lanes))
-    held = (5 + 2 * sizes.feedback + synapses) * row - 4 * sizes.history_lanes
-    tally.add("folded.history", synapses * forwarding, held)
-    tally.add("folded.shifters", 0.78 * synapses * muxes, synapses * sizes.near_bits)
-    shift = (0.45, 1.3, 2.55)[sizes.fine_bits]
-    reach = (0.0, 0.5, 0.9, 1.0, 2.0)[min(sizes.stretch_bits, 4)]
-    window = 1.3 + stretch * (shift + reach)
-    tally.add("folded.windows", synapses * window, synapses * (stretch - 1))
+    near = stretch + fine
+    steps = range(sizes.fine_bits, synapse.lag.bit_length())
+    shifts = [2 << step for step in steps if synapse.lag >> step & 1]
+    muxes = sum(place % shift < near for shift in shifts for place in range(seen))
+    tally.add("folded.shifters", 0.78 * muxes, near)
+    shift = (0.45, 1.3, 2.55)[fine.bit_count()]
+    reach = (0.0, 0.5, 0.9, 1.0, 2.0)[min(extra, 4)]
+    tally.add("folded.windows", 1.3 + stretch * (shift + reach), stretch - 1)
 
 
-def _count_grid(tally: Tally, plan: FoldedPlan) -> None:
-    """Fixed neurons with no delay or stretch, as a controller's grids are."""
-    network, lanes = plan.network, plan.sizes.lanes
-    synapses = lanes * plan.sizes.synapses
-    sources = levels(1 + max(at for at, depth in enumerate(network.history_depths) if depth))
-    count = plan.ram("counts").width if any(neuron.count_max for neuron in network.neurons) else 0
-    count_ram(tally, replace(plan.ram("wiring"), width=synapses * sources + 2 * lanes))
-    _count_histories(tally, plan)
-    count_ram(tally, replace(plan.ram("counts"), width=count))
+def _count_gate(tally: Tally, sizes: FoldedSizes, gate: _Reading) -> None:
+    if gate.used:
+        carried = gate.source.bit_count() + 3 * (gate.lane.bit_count() + gate.lag) + 6
+        tally.add("folded.wiring", flip_flops=carried)
+        _count_reader(tally, sizes, gate)
+
+
+def _count_reader(tally: Tally, sizes: FoldedSizes, reading: _Reading) -> None:
+    """With feedback, a row that is being written comes from beside the RAM."""
+    seen, lanes = reading.reach(sizes), min(reading.lane + 1, sizes.history_lanes)
+    tally.add("folded.history", sizes.feedback * seen * (lanes + mux_luts(lanes)), seen * lanes)
+    if sizes.feedback:
+        tally.add("folded.collisions", 0.95 * reading.source.bit_count(), 2)
+
+
+def _count_histories(tally: Tally, plan: FoldedPlan, readings: list[list[_Reading]]) -> None:
+    """Each lane has a copy, with a port for each of its `readings`. A slot reads its own too."""
+    sizes = plan.sizes
+    kept = max(reading.reach(sizes) for ports in readings for reading in ports)
+    earlier_lanes = plan.ram("history").width - sizes.history_bits
+    for name, ports in zip(plan.histories, readings, strict=True):
+        reads = [port.used * (earlier_lanes + port.reach(sizes)) for port in ports]
+        rows = [1 << port.source.bit_count() for port in ports]
+        if name == "history" and sizes.feedback:
+            reads, rows = [*reads, earlier_lanes + kept - 1], [*rows, sizes.slots]
+        elif name == "history":
+            reads[0], rows[0] = max(reads[0], kept - 1), sizes.slots
+        count_ram(tally, plan.ram(name), reads=reads, rows_read=rows, twin=name != "history")
+    held = (5 + 2 * sizes.feedback) * kept - 4
+    tally.add("folded.history", flip_flops=sizes.history_lanes * held)
+
+
+def _count_neurons(tally: Tally, plan: FoldedPlan, fixed: bool) -> None:
+    sizes, lanes, profiles = plan.sizes, plan.sizes.lanes, plan.ram("profiles")
+    count, synapses, recovery = sizes.count_bits, sizes.synapses, sizes.recovery_bits
+    varied, index = 1.0, sizes.profile_bits
+    if fixed:
+        rows = [row for row in profiles.init if row] or [0]
+        index = levels(len(rows))
+        profiles = replace(profiles, init=profiles.init[: 1 << index])
+        varied = table_size(profiles.init).columns / profiles.width
+        count *= any(neuron.count_max for neuron in plan.network.neurons)
+    count_ram(tally, profiles)
     count_ram(tally, plan.ram("recovering"))
-    tally.add("folded.grid", 3 * synapses + 5 * count, (sources + 4) * synapses + 6 * count)
+    count_ram(tally, plan.ram("counts"), reads=[lanes * count])
+    tally.add("folded.wiring", flip_flops=lanes * (index + 6))
+    carried = synapses * (count + 3) + 4 * count + 6
+    held = varied * carried + synapses + 2 + 5 * (count + recovery)
+    luts = (2.5 + 2.5 * varied) * count + 2 * recovery + 8
+    tally.add("folded.count", lanes * luts, lanes * held)
+    tally.add("folded.sum", lanes * synapses * (1 + 0.3 * count + varied * (0.9 * count + 1.7)))

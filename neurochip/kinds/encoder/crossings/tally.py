@@ -6,11 +6,24 @@ from neurochip.flow.quick.tally import Tally
 
 
 def count(tally: Tally, plan: CrossingsPlan) -> None:
-    encoder = plan.encoder
-    adders = sum(2 * len(tuning) + len(damping) + 1 for tuning, damping in encoder.corners)
-    highs = len(encoder.corners) * encoder.filter_bits
-    tally.add("crossings.filters", 1.5 * adders * encoder.filter_bits, highs)
-    comparator = 3 * encoder.envelope_bits + 4 * encoder.signal_bits
-    tally.add("crossings.comparator", comparator, 2 * encoder.signal_bits)
-    tally.add("crossings.control", 15 + 2 * plan.stores["phase"].bits, SAMPLE_BITS + STEPS + 5)
-    tally.add("crossings.state", flip_flops=sum(store.bits for store in plan.stores.values()))
+    encoder, bits, size = plan.encoder, plan.encoder.filter_bits, plan.encoder.signal_bits - 1
+    for tuning, damping in encoder.corners:
+        tally.sum([bits] * (1 + len(tuning)), bits, 2)
+        tally.sum([bits] * (2 + len(damping)), bits)
+        tally.add("crossings.filters", flip_flops=3 * bits)
+
+    tally.add("crossings.comparator", size + 6, size + 2)
+    tally.threshold(size, encoder.least_threshold + 1, exceeds=True)
+    if (share := encoder.threshold_share) or tally.access:  # Only hysteresis reads the envelope.
+        tally.sum([encoder.envelope_bits, size, size + 1], encoder.envelope_bits)
+        tally.add("crossings.comparator", flip_flops=encoder.envelope_bits)
+    if share:
+        tally.sum([size] * len(share), size + 1)
+        tally.comparison(size)
+        tally.equality(size)
+        tally.add("crossings.comparator", flip_flops=size)
+
+    pulses, gathers = plan.result["pulses"].bits, encoder.tick_samples > 1
+    tally.counter(encoder.tick_samples)
+    held = SAMPLE_BITS + STEPS + 3 + pulses + gathers * (pulses + 1)
+    tally.add("crossings.control", 5 + pulses + gathers * (pulses + 2), held)
