@@ -44,7 +44,8 @@ def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tal
         count_bus(tally, plan, bus)
         tally.close_block("bus")
     if wake_cycles(plan):
-        tally.add("waking", WAKE_CYCLES.bit_length() + 4, WAKE_CYCLES.bit_length())
+        tally.adder(WAKE_CYCLES.bit_length())
+        tally.add("waking", 1.5, WAKE_CYCLES.bit_length())
         tally.close_block("waking")
     return tally
 

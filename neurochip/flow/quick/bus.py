@@ -13,13 +13,12 @@ _SHALLOW_CHOICES = 4
 
 
 def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
-    tally.add("bus.registers", 110, 130)
+    tally.add("bus.registers", 175, 160)
     _count_state_port(tally, plan.state_map)
 
     if streams := bus.protocol == "axi":
-        tally.add("bus.registers", plan.word.size + 20)  # The choice between stream and register.
-    tally.add("bus.registers", plan.result.size + 90, plan.word.size + 40)
-    tally.add("bus.registers", flip_flops=_LANE * (plan.result.size > _LANE))
+        tally.add("bus.streams", plan.word.size + 20)  # The choice between stream and register.
+    tally.add("bus.words", plan.result.size, plan.word.size + _LANE * (plan.result.size > _LANE))
 
     credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles) if streams else 2
     words = max(credits * plan.packet_words, 3)

@@ -23,11 +23,13 @@ def count_ram(
     rows_read: Sequence[int] = (),
     reads_old: bool = False,
     twin: bool = False,
+    unwritten: bool = False,
 ) -> None:
     """Add a memory. `reads` has, for each read port, how many of the low bits it uses.
 
     `rows_read` has how many rows each can address, where that is not all.
     A `twin` is written just as an earlier memory is, so in flip-flops the two are one.
+    An `unwritten` one is declared as a RAM, but synthesis finds that it is a ROM.
     """
     if store.style == "lut" and tally.family == "ice40":
         raise InputError(NO_LUT_RAM)
@@ -36,14 +38,15 @@ def count_ram(
     has_contents = any(store.init) or (store.learned and tally.with_state)
     for columns in store.slices.values():
         low, bits = columns.start, len(range(store.width)[columns])
-        rows = [(row >> low) % (1 << bits) for row in store.init] if rom else []
+        rows = [(row >> low) % (1 << bits) for row in store.init] if rom or unwritten else []
         if rom:  # It loses its constant columns.
             bits = varying(rows).bit_count()
         used = [min(max(read - low, 0), bits) for read in reads or [store.width] * store.read_ports]
         memory = Geometry(bits, max(store.depth, 2), len(used), store.style, rom, reads_old)
         if bits and has_contents and store.style != "lut" and memory.mode("ice40"):
             memory = fill(memory)
-        if rom and not (bits and memory.mode(tally.family)):
+        memory = memory._replace(rom=rom or unwritten)
+        if memory.rom and not (bits and memory.mode(tally.family)):
             for _ in used:
                 tally.table("memory.table", rows, 1)
         else:

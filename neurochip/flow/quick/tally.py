@@ -80,7 +80,7 @@ class Tally:
         self.add("logic.equalities", copies * gate_luts(2 * bits))
 
     def threshold(self, bits: int, least: int, *, exceeds: bool = False) -> None:
-        """`a >= least`, whose low zeros leave those bits no say, or if `exceeds`, `a > least - 1`."""
+        """`a >= least`, or `a > least - 1` if it `exceeds`. Its low zeros leave bits no say."""
         bits -= low_zeros(least, bits)
         if bits <= LUT_INPUTS or least.bit_count() == 1:
             self.add("logic.short_comparisons", gate_luts(bits))
@@ -88,11 +88,15 @@ class Tally:
             self.comparison(bits, inverted=0)
             self.add("logic.equalities", exceeds * gate_luts(bits))
 
-    def counter(self, states: int, copies: float = 1) -> None:
-        """With its flip-flops, and the test for its last state."""
+    def counter(self, states: int, *, waits: bool = False) -> None:
+        """With its flip-flops, and the test for its last state.
+
+        If it `waits` for an enable and has a reset too, its return to 0 takes an ECP5 a LUT a bit.
+        """
         bits = levels(states)
-        steps = bits if bits <= _LONGEST_WITHOUT_CHAIN[self.family] else self._chain(bits)
-        self.add("logic.counters", copies * (steps + gate_luts(bits)), copies * bits)
+        chained = bits > _LONGEST_WITHOUT_CHAIN[self.family]
+        self.add("logic.counters", (self._chain(bits) if chained else bits) + gate_luts(bits), bits)
+        self.add("logic.wrapping", bits * (waits and chained and self.family == "ecp5"))
 
     def table(self, part: str, values: Sequence[int], clocks: int = 0) -> int:
         """Constants in logic, `clocks` after their index. Returns how many distinct bits vary."""

@@ -17,9 +17,9 @@ def count(tally: Tally, plan: AutomatonPlan) -> None:
     erasing = levels(plan.erasing_cycles)
     control = 11 + plan.stages + 2 * symbol + erasing + score + 2 * surprise
     control += plan.stores["threshold"].bits * tally.access
-    tally.add("automaton.control", 27 + 1.2 * erasing + 2 * surprise, control)
+    tally.add("automaton.control", 18 + 1.2 * erasing + surprise * (1 + tally.access), control)
     if plan.automaton.columns > 1 or plan.error_driven or tally.access:  # Else no draw needs it.
-        tally.add("automaton.random", 35, plan.stores["random"].bits)
+        tally.add("automaton.random", 41, plan.stores["random"].bits)
     if "sweep" in plan.stores:
         phase, row = plan.registers("sweep").widths
         tally.add("automaton.ageing", 8 + (2 + plan.taps) * row + phase, 3 + phase + row)

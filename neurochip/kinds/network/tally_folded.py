@@ -1,7 +1,7 @@
 """The parts of `rtl/network/folded.py`.
 
-The logic of a core that can be loaded depends only on the widths of its tables. If it feeds another
-stage and has no state port, its tables are fixed, and a bit that is 0 in every row melts away.
+The logic of a core that can be loaded depends only on the widths of its tables. In a chain of
+stages with no state port, its tables are fixed, and a bit that is 0 in every row melts away.
 """
 
 from dataclasses import replace
@@ -33,7 +33,7 @@ class _Reading(NamedTuple):
 
 
 def count_folded(tally: Tally, plan: FoldedPlan) -> None:
-    sizes, fixed = plan.sizes, plan.stage.feeds and not tally.access
+    sizes, fixed = plan.sizes, bool(plan.stage.feed or plan.stage.feeds) and not tally.access
     address, leak = levels(sizes.slots), sizes.leak_bits
     count_sweep(tally, plan)
     tally.add("folded.intake", 4 + address + sizes.inputs, 33 + 8.5 * address + sizes.inputs)
@@ -46,7 +46,7 @@ def count_folded(tally: Tally, plan: FoldedPlan) -> None:
         row, neuron = levels(plan.spikes.depth), plan.result["address"].bits
         tally.add("folded.packer", 4 * sizes.lanes + 3 * row + 2 * neuron, 3 * sizes.lanes + neuron)
 
-    count_ram(tally, plan.ram("wiring"))
+    count_ram(tally, plan.ram("wiring"), unwritten=fixed)
     wired, readings = reduce(or_, plan.tables["wiring"]) if fixed else -1, []
     for lane in range(sizes.lanes):
         synapses, gates = (
@@ -68,8 +68,8 @@ def count_sweep(tally: Tally, plan: SweptPlan) -> None:
 
 
 def _readings(row: int, wiring: Layout, name: str) -> list[_Reading]:
-    field = wiring[name]
-    assert isinstance(layout := field.shape, Layout)
+    field, layout = wiring[name], wiring[name].shape
+    assert isinstance(layout, Layout)
     starts = range(wiring.offsets[name], wiring.offsets[name] + field.bits, layout.size)
     return [
         _Reading(**{key: (row >> at + low) % (1 << f.bits) for key, f, low in layout.placed()})
@@ -141,7 +141,7 @@ def _count_neurons(tally: Tally, plan: FoldedPlan, fixed: bool) -> None:
         profiles = replace(profiles, init=profiles.init[: 1 << index])
         varied = table_size(profiles.init).columns / profiles.width
         count *= any(neuron.count_max for neuron in plan.network.neurons)
-    count_ram(tally, profiles)
+    count_ram(tally, profiles, unwritten=fixed)
     count_ram(tally, plan.ram("recovering"))
     count_ram(tally, plan.ram("counts"), reads=[lanes * count])
     tally.add("folded.wiring", flip_flops=lanes * (index + 6))

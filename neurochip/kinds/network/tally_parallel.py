@@ -11,43 +11,33 @@ from neurochip.chip_spec.network.parallel import (
     CountCode,
     ParallelPlan,
 )
-from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.words import levels
+from neurochip.flow.quick.tables import LUT_INPUTS
 from neurochip.flow.quick.tally import Tally, gate_luts, groups
+from neurochip.kinds.network.tally_sums import (
+    Sums,
+    inside,
+    same,
+    silent_neurons,
+    starts,
+    sums_of,
+)
 
 
 def count_parallel(tally: Tally, plan: ParallelPlan) -> None:
     """Without a state port, whatever no output depends on is trimmed."""
     network, logic = plan.network, _Logic(tally, plan)
-    neurons = network.neurons if tally.access else _behind_outputs(network)
-    for neuron in neurons:
-        if neuron.gate:
-            logic.read_late(neuron.gate, 0, 1)
-    widths = [logic.neuron(n) for n in neurons if tally.access or not _always_on(n)]
+    widths = [logic.neuron(*live) for live in logic.live_neurons()]
     for neuron in network.neurons:
         if neuron.name in plan.leading:
             logic.newest_taps(neuron)
+    tally.ignored = frozenset(name for name in network.inputs if name not in logic.depths)
 
     history = plan.registers("history").bits if tally.access else sum(logic.depths.values())
-    leak = plan.registers("leak_phase").bits
-    tally.add("parallel.state", flip_flops=history + sum(widths) + leak)
-    tally.add("parallel.leak", 1.8 * leak + 2 * (leak > 0))
+    tally.add("parallel.state", flip_flops=history + sum(widths))
+    tally.counter(network.leak_period, waits=True)
+    tally.add("parallel.leak", 2 * bool(network.leak_period), bool(network.leak_period))
     _count_control(tally, plan, logic.depths, widths)
-
-
-def _behind_outputs(network: NetworkSpec) -> list[Neuron]:
-    unseen = {neuron.name: neuron for neuron in network.neurons}
-    found = [unseen.pop(name) for name in network.output_names]
-    for neuron in found:
-        synapses = () if _always_on(neuron) else neuron.synapses
-        for name in neuron.gate, *(synapse.source for synapse in synapses):
-            if name in unseen:
-                found.append(unseen.pop(name))
-    return found
-
-
-def _always_on(neuron: Neuron) -> bool:
-    return neuron.output == "formed" and not neuron.train_at
 
 
 def _compared(code: CountCode, count: int) -> int:
@@ -65,10 +55,10 @@ def _count_control(
     read = [index for index, name in enumerate(network.inputs) if name in depths]
     shifted = [index for index in read if depths[network.inputs[index]]]
     entries = len({index // INPUTS_A_REGION for index in [*shifted, len(network.inputs) - 1]})
-    regions = groups(len(count_widths) or 1, NEURONS_A_REGION)
+    regions = groups(len(network.neurons), NEURONS_A_REGION)
     copies = regions * (4 + (network.leak_period > 0)) + 5 * len(plan.leading_regions)
     held = 6 + len(read) + copies + 2 * entries + forgetting
-    tally.add("parallel.control", 7 + counting, held)
+    tally.add("parallel.control", 7 + counting + bool(plan.leading), held)
     tally.add("parallel.regions", regions * counting + (forgetting - 1) * (tally.family == "ecp5"))
 
 
@@ -77,18 +67,41 @@ class _Logic:
 
     def __init__(self, tally: Tally, plan: ParallelPlan) -> None:
         self._tally, self._plan, self._inputs = tally, plan, set(plan.network.inputs)
-        self.depths = dict.fromkeys(plan.network.output_names, 1)
-        """How many bits of each source's history are read."""
+        self._silent = set() if tally.access else silent_neurons(plan)
         self._built: set[Hashable] = set()
+        self.depths = {name: 1 for name in plan.network.output_names if name not in self._silent}
+        """How many bits of each source's history are read."""
+
+    def live_neurons(self) -> list[tuple[Neuron, Sums | None]]:
+        """Those that an output depends on, each with its sums if they are made at *fire*."""
+        plan, access, live = self._plan, self._tally.access, []
+        unseen = {neuron.name: neuron for neuron in plan.network.neurons}
+        found = [unseen.pop(name) for name in list(unseen if access else self.depths)]
+        for neuron in found:
+            sums, taps = None, []
+            if access or neuron.output == "spike" or neuron.train_at:  # Else it is always on.
+                if neuron.name not in plan.leading and neuron.name not in plan.early:
+                    within = starts if neuron.on_fire == "clear" else inside
+                    sums = sums_of(neuron.synapses, _needs(neuron), within, self._silent)
+                    taps = [window[:3] for window in sums.windows]
+                if sums and not sums.needs and neuron.output == "spike" and not access:
+                    continue  # It is never hit.
+                live.append((neuron, sums))
+            for source, delay, stretch in [*taps, *[(neuron.gate, 0, 1)] * bool(neuron.gate)]:
+                self._read_late(source, delay, stretch)
+                if source in unseen:
+                    found.append(unseen.pop(source))
+        return live
 
     def _once(self, key: Hashable, part: str, luts: float, flip_flops: int = 0) -> None:
         if key not in self._built:
             self._built.add(key)
             self._tally.add(part, luts, flip_flops)
 
-    def neuron(self, neuron: Neuron) -> int:
+    def neuron(self, neuron: Neuron, sums: Sums | None) -> int:
         """Returns how many bits of its count synthesis keeps."""
-        plan, needs = self._plan, list(dict.fromkeys(neuron.need))
+        plan, access = self._plan, self._tally.access
+        needs = sums.needs if sums else _needs(neuron)
         source = plan.network.source_index[neuron.name]
         code, depth = (
             plan.codes[source - len(self._inputs)],
@@ -96,20 +109,24 @@ class _Logic:
         )
 
         # A thermometer of one lap loses the bits above the last that is read.
-        read = max(neuron.train_at, neuron.need.index(needs[-1]))
-        whole = self._tally.access or (read and (code.binary or code.two_laps))
-        width = code.width if whole else read
+        firsts = [neuron.need.index(need) for need in needs]
+        read = max([neuron.train_at, *firsts])
+        width = code.width if access or (read and (code.binary or code.two_laps)) else read
 
         if neuron.name in plan.leading:
             self._lead(neuron, code, needs, width > 0, depth)
             return width
-        if ages := plan.early.get(neuron.name):
+        recovery = neuron.recovery
+        if sums:
+            signals = self._late_sums(neuron, sums)
+            if neuron.on_fire == "clear" and not access:
+                recovery = max((window.stretch - 1 for window in sums.windows), default=0)
+        else:
+            ages = plan.early[neuron.name]
             self._early_sums(ages, needs)
             signals = len(needs) * (2 * len(ages) - 1)
-        else:
-            signals = self._late_sums(neuron, needs)
-        signals += sum(_compared(code, neuron.need.index(need)) for need in needs)
-        self._fire(neuron, code, width > 0, depth, signals + (neuron.on_fire == "mask"))
+        signals += sum(_compared(code, first) for first in firsts) + (neuron.on_fire == "mask")
+        self._fire(neuron, code, width > 0, depth, recovery, signals)
         return width
 
     def newest_taps(self, neuron: Neuron) -> None:
@@ -148,47 +165,52 @@ class _Logic:
 
     def _early_sums(self, ages: list[list[Synapse]], needs: list[int]) -> None:
         for synapses in ages:
-            windows = sorted((s.source, s.delay, s.stretch, s.invert) for s in synapses)
+            sums = sums_of(synapses, needs, same)
+            windows = sorted(sums.windows)
             for source, delay, stretch, _ in windows:
                 self._read_early(source, delay + stretch)
                 self._once((source, delay, stretch), "parallel.windows", gate_luts(stretch), 1)
-            distinct = frozenset(windows)
-            costs = _thresholds(len(windows), len(distinct), needs)
-            for need, (part, luts) in zip(needs, costs, strict=True):
+            for need, part, luts in _thresholds(len(synapses), sums):
                 # A window that stands twice matters to a count, but not to "all" or "any".
-                key = (distinct, need > 1) if need in (1, len(windows)) else (*windows, need)
-                self._once(key, f"parallel.{part}", max(luts, windows[0][-1]), 1)
+                whole = need in (1, len(synapses))
+                key = (frozenset(windows), need > 1) if whole else (*windows, need)
+                self._once(key, f"parallel.{part}", max(luts, windows[0].invert), 1)
 
-    def _late_sums(self, neuron: Neuron, needs: list[int]) -> int:
+    def _late_sums(self, neuron: Neuron, sums: Sums) -> int:
         """Returns how many signals are left for the hit to gather."""
-        synapses, clears = neuron.synapses, neuron.on_fire == "clear"
-        windows = {(s.source, s.delay, s.stretch) for s in synapses}
+        add, windows = self._tally.add, {window.plain() for window in sums.windows}
+        gated = list(sums.sides.values()) == [1]
+        # Before a plain gate, what is left of a window's last LUT serves that gate too.
+        size = (lambda inputs: (inputs - 1) / 3) if gated else gate_luts
         for window in windows:
-            self.read_late(*window)
-            if clears:
-                self._tally.add("parallel.cleared_windows", gate_luts(2 * window[-1] - 1))
+            if neuron.on_fire == "clear":
+                add("parallel.cleared_windows", size(2 * min(window.stretch, LUT_INPUTS) - 1))
+                add("parallel.long_windows", 0.6 * max(window.stretch - LUT_INPUTS, 0))
             else:
-                self._once(("late", window), "parallel.late_windows", gate_luts(window[-1]))
+                self._once(("late", window), "parallel.late_windows", size(window.stretch))
+        if neuron.on_fire == "clear" and windows:
+            longest = max(window.stretch for window in windows)
+            add("parallel.clearings", 0.4 * max(longest - LUT_INPUTS, 0))
         # This is the slowest logic, so the mapper repeats some of it to save a level.
-        self._tally.add("parallel.late_copies", 0.5 * (neuron.name not in self._plan.stateless))
-        if needs in ([1], [len(synapses)]):
+        add("parallel.late_copies", 0.5 * (neuron.name not in self._plan.stateless))
+        if gated:
+            add("parallel.late_copies", 0.3 * sum(window.stretch > 1 for window in windows))
             return len(windows)
-        for part, luts in _thresholds(len(synapses), len(windows), needs):
-            self._tally.add(f"parallel.late_{part}", luts)
-        return len(needs)
+        for _, part, luts in _thresholds(len(neuron.synapses), sums):
+            add(f"parallel.late_{part}", luts)
+        return len(sums.sides)
 
-    def read_late(self, source: str, delay: int, stretch: int) -> None:
+    def _read_late(self, source: str, delay: int, stretch: int) -> None:
         """An input is read from a delayed copy: the same flip-flops as windows of one tick."""
         self.depths[source] = max(self.depths.get(source, 0), delay + stretch)
         for place in range(delay, delay + stretch) if source in self._inputs else ():
             self._once((source, place + 1, 1), "parallel.windows", 0, 1)
 
     def _fire(
-        self, neuron: Neuron, code: CountCode, counts: bool, depth: int, signals: int
+        self, neuron: Neuron, code: CountCode, counts: bool, depth: int, recovery: int, signals: int
     ) -> None:
         """`signals` decide the hit. A few, or any with one use, go straight to where it is used."""
-        add, recovery = self._tally.add, neuron.recovery
-        flushed = recovery <= FLUSH_CYCLES
+        add, flushed = self._tally.add, neuron.recovery <= FLUSH_CYCLES
         # A recovery that takes in what the history does, and resets alike, is the same register.
         plain = neuron.gate is None and neuron.output == "spike"
         alike = plain and (neuron.on_fire == "mask" or not neuron.train_at)
@@ -222,17 +244,20 @@ class _Logic:
         return add(f"parallel.{kind}_counts", flips + rising + falling)
 
 
-def _thresholds(windows: int, distinct: int, needs: list[int]) -> Iterator[tuple[str, float]]:
-    """The part and the LUTs for each need. A neuron's later thresholds reuse some of its first."""
-    first = True
-    for need in needs:
-        side = min(need, windows - need + 1)
-        luts = 1 + (distinct - 4) * (0.5 + 0.55 * side)
-        if side == 1 or distinct <= 4:
-            yield "gates", gate_luts(distinct)
+def _needs(neuron: Neuron) -> list[int]:
+    return list(dict.fromkeys(neuron.need))
+
+
+def _thresholds(synapses: int, sums: Sums) -> Iterator[tuple[int, str, float]]:
+    """Each need, with its part and LUTs. A neuron's later thresholds reuse some of its first."""
+    first, distinct = True, len({window[:3] for window in sums.windows})
+    for need, side in sums.sides.items():
+        luts = 1 + max(sums.freedom - LUT_INPUTS, 0.5) * (0.5 + 0.55 * side)
+        if side == 1 or distinct <= LUT_INPUTS:
+            yield need, "gates", gate_luts(distinct)
             continue
-        if windows > SORTED_MAX:
-            yield "adders", 1 + 1.7 * windows * first
+        if synapses > SORTED_MAX:
+            yield need, "adders", 1 + 1.7 * sums.freedom * first
         else:
-            yield ("thresholds", luts) if first else ("more_thresholds", 0.6 * luts)
+            yield (need, "thresholds", luts) if first else (need, "more_thresholds", 0.6 * luts)
         first = False

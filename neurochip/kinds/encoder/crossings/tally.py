@@ -24,6 +24,6 @@ def count(tally: Tally, plan: CrossingsPlan) -> None:
         tally.add("crossings.comparator", flip_flops=size)
 
     pulses, gathers = plan.result["pulses"].bits, encoder.tick_samples > 1
-    tally.counter(encoder.tick_samples)
+    tally.counter(encoder.tick_samples, waits=True)
     held = SAMPLE_BITS + STEPS + 3 + pulses + gathers * (pulses + 1)
     tally.add("crossings.control", 5 + pulses + gathers * (pulses + 2), held)

@@ -17,7 +17,7 @@ def count(tally: Tally, plan: FilterbankPlan) -> None:
     ram = plan.ram("bands")
     count_ram(tally, ram)
     tally.counter(plan.rows)
-    tally.counter(plan.encoder.frame)
+    tally.counter(plan.encoder.frame, waits=True)
     tally.add("filterbank.sequencer", 12, 7 + WRITE * (2 + levels(plan.rows)))
     tally.add("filterbank.rows", ram.width, (WRITE - 1) * ram.width + SAMPLE_BITS)
     _count_resonator(tally, plan)

@@ -20,10 +20,10 @@ def count(tally: Tally, plan: LevelsPlan) -> None:
     slopes = any(lag for thresholds in wanted.values() for lag, _ in thresholds)
     started, skips = bool(slopes or table.smoothing or tally.access), table.every > 1
     tally.add("levels.pacing", 3 + started + 2 * skips, 6 + started + slopes + 3 * skips)
-    tally.counter(table.every)
+    tally.counter(table.every, waits=True)
     if table.parts > 1 and ("part" not in tally.unread or tally.access):
         tally.counter(table.parts)
-        tally.counter(table.span or 1)
+        tally.counter(table.span or 1, waits=True)
         tally.add("levels.parts", 2, plan.latency_cycles * levels(table.parts))
 
 

@@ -23,10 +23,10 @@ def count(tally: Tally, plan: PixelsPlan) -> None:
 
     tally.add("pixels.control", 1, 3 + len(read))
     if placed or remembers or edges or tally.access:
-        tally.counter(pixels.width)
+        tally.counter(pixels.width, waits=True)
         tally.add("pixels.control", 2, 1)
     if placed or remembers or tally.access:
-        tally.counter(pixels.height)
+        tally.counter(pixels.height, waits=True)
     if placed:
         _count_regions(tally, pixels)
     if remembers:
