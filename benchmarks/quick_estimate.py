@@ -25,8 +25,10 @@ from neurochip.toolchain.devices import Family
 from neurochip.toolchain.export import export_top
 from neurochip.toolchain.synthesis import synthesise
 
-FITTED = dict.fromkeys(SORTS, range(24)) | {"parallel": range(60), "loops": range(120)}
-CHECKED = dict.fromkeys(SORTS, range(10_000, 10_020)) | {"loops": range(10_000, 10_060)}
+# The sorts that synthesise in a second get more seeds.
+FITTED = dict.fromkeys(SORTS, 24) | {"parallel": 60, "loops": 120, "sensors": 80}
+CHECKED = dict.fromkeys(SORTS, 20) | {"parallel": 40, "loops": 60}
+FIRST_CHECKED = 10_000
 TOLERANCE = 0.15
 
 # How far a design's count is expected to stray, and a part's: in all families, and in one alone.
@@ -128,8 +130,8 @@ def _accuracy(name: str, cases: Iterable[Case]) -> Iterator[Figure]:
 
 
 def figures(data: Path | None) -> Iterator[Figure]:
-    for sort, seeds in CHECKED.items():
-        yield from _accuracy(sort, drawn(sort, seeds))
+    for sort, count in CHECKED.items():
+        yield from _accuracy(sort, drawn(sort, range(FIRST_CHECKED, FIRST_CHECKED + count)))
     yield from _accuracy("designed", designed())
     for name in "tone", "text", "taxi":
         seconds = _command_seconds(EXAMPLES / name / "chip.toml")
@@ -138,7 +140,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--fit"]:
-        fitted = fit([each for sort, seeds in FITTED.items() for each in drawn(sort, seeds)])
+        fitted = fit([each for sort, count in FITTED.items() for each in drawn(sort, range(count))])
         quick.COEFFICIENTS.write_text(json.dumps(fitted, indent=1) + "\n")
     else:
         main(figures)

@@ -13,6 +13,7 @@ from neurochip.flow.quick.tally import Tally, mux_luts
 from neurochip.toolchain.devices import NO_LUT_RAM
 
 _LUTS_A_LUT_RAM = 6
+_SHALLOW_ROWS = 8
 
 
 def count_ram(
@@ -61,8 +62,9 @@ def _count(
     if mode is None:
         bits = max(reads) * memory.depth * (not twin)
         muxes = (mux_luts(min(rows, memory.depth)) for rows in rows_read)
-        tally.add("memory.logic", sum(map(mul, reads, muxes)), bits + read_bits)
-        tally.add("memory.decode", 1.2 * memory.depth * (not twin))
+        part = "memory.logic" if memory.depth >= _SHALLOW_ROWS else "memory.shallow_logic"
+        tally.add(part, sum(map(mul, reads, muxes)), bits + read_bits)
+        tally.add("memory.decode", 1.2 * memory.depth * bool(bits))
     else:
         banks = memory.banks(mode)
         tally.add("memory.banks", read_bits * mux_luts(banks) + (banks if banks > 1 else 0))

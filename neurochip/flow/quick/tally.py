@@ -73,20 +73,22 @@ class Tally:
             self.add("logic.inverters", copies * (bits if inverted is None else inverted))
             self.lone_carries += copies * bits
         else:
-            self.add("logic.comparisons", copies * self._chain(bits))
+            self.add("logic.comparisons", copies * (bits - bits % 2 / 2))
 
     def equality(self, bits: int, copies: float = 1) -> None:
         """`a == b`. Yosys also adds this to a comparison to make `a > b`."""
         self.add("logic.equalities", copies * gate_luts(2 * bits))
 
     def threshold(self, bits: int, least: int, *, exceeds: bool = False) -> None:
-        """`a >= least`, or `a > least - 1` if it `exceeds`. Its low zeros leave bits no say."""
-        bits -= low_zeros(least, bits)
-        if bits <= LUT_INPUTS or least.bit_count() == 1:
-            self.add("logic.short_comparisons", gate_luts(bits))
+        """`a >= least`, written as `a > least - 1` if it `exceeds`.
+
+        The low zeros of the constant as written take no carry chain.
+        """
+        chained, read = (bits - low_zeros(number, bits) for number in (least - exceeds, least))
+        if chained <= LUT_INPUTS or (self.family == "ice40" and least.bit_count() == 1):
+            self.add("logic.short_comparisons", gate_luts(read))
         else:
-            self.comparison(bits, inverted=0)
-            self.add("logic.equalities", exceeds * gate_luts(bits))
+            self.comparison(chained, inverted=0)
 
     def counter(self, states: int, *, waits: bool = False) -> None:
         """With its flip-flops, and the test for its last state.

@@ -8,7 +8,7 @@ from neurochip.chip_spec.words import levels
 from neurochip.flow.quick.memory import count_ram
 from neurochip.flow.quick.tally import Tally, gate_luts, groups
 
-_STEP_LUTS = {"ice40": 1.25, "ecp5": 2.6}
+_STEP_LUTS = {"ice40": 1.75, "ecp5": 2.6}
 """For each bit of a saturating adder. An iCE40's carry chains take no LUTs."""
 
 
@@ -26,13 +26,14 @@ def count(tally: Tally, plan: AutomatonPlan) -> None:
     if plan.error_driven:
         carried = (symbol + 1) * (plan.stages + 2)
         tally.add("automaton.rival", 6 * score + 4 * symbol, carried + score + symbol)
-    _count_delay_line(tally, plan)
-    _count_weights(tally, plan)
+    own = _own_row_bits(plan)
+    _count_delay_line(tally, plan, own)
+    _count_weights(tally, plan, own)
     _count_ranking(tally, plan)
     if not plan.error_driven:
         _count_support(tally, plan)
     if plan.overlapped_cycles:
-        _count_backlog(tally, plan)
+        _count_backlog(tally, plan, sum(bool(mask) for masks in own for mask in masks))
 
 
 def _in_step(plan: AutomatonPlan) -> bool:
@@ -40,31 +41,52 @@ def _in_step(plan: AutomatonPlan) -> bool:
     return plan.automaton.boundaries and not plan.automaton.age_every
 
 
-def _count_delay_line(tally: Tally, plan: AutomatonPlan) -> None:
+def _own_row_bits(plan: AutomatonPlan) -> list[list[int]]:
+    """For each tap, the bits of its row that no earlier tap has, as masks on the history.
+
+    A short span is its own hash, so it is also the low bits of a longer one.
+    """
+    automaton, seen, own = plan.automaton, set(), []
+    for tap, keys, bits in zip(automaton.all_taps, automaton.hash_keys, plan.row_bits, strict=True):
+        masks = [1 << bit for bit in range(bits)]
+        if tap.rows:
+            masks = [sum((key >> b & 1) << at for at, key in enumerate(keys)) for b in range(bits)]
+        # Rows that are folded, or that ageing leaves at different times, have nothing in common.
+        folded = (tap.rows or 1).bit_count() > 1 and masks[-1]
+        kind = tap.delay, tap.rows if automaton.age_every else 0, folded and tap
+        named = {(kind, bit, mask): mask for bit, mask in enumerate(masks)}
+        own.append([mask for name, mask in named.items() if name not in seen])
+        seen.update(named)
+    return own
+
+
+def _count_delay_line(tally: Tally, plan: AutomatonPlan, own: list[list[int]]) -> None:
     automaton, history = plan.automaton, plan.registers("history")
     # With boundaries every entry is filled. Otherwise each tap asks that of its first one.
     flags = max(tap.delay for tap in automaton.all_taps) * (not automaton.boundaries)
     kept = history.bits - (history.depth - flags) * (not tally.access)
     tally.add("automaton.history", kept + history.width, kept)
-    for tap, bits in zip(automaton.all_taps, plan.row_bits, strict=True):
+    for tap, masks in zip(automaton.all_taps, own, strict=True):
+        bits = sum(map(bool, masks))
         if not _in_step(plan):
             tally.add("automaton.rows", bits * automaton.boundaries + 1, bits + 1)
         elif tap.rows or tap.delay == history.depth or tally.access:  # Else it is the next entry.
             tally.add("automaton.rows", bits * bool(tap.rows), bits)
-        if tap.rows:  # After the unit keys, each bit that is read has half of its key's bits set.
-            read = tap.span * automaton.symbol_bits
-            folding = 2 * bits * (tap.rows.bit_count() > 1 and read >= bits)
-            tally.add("automaton.hashes", bits * max(read - bits, 0) / 6 + folding)
+        tally.add("automaton.hashes", sum(gate_luts(mask.bit_count()) for mask in masks))
+        if (tap.rows or 1).bit_count() > 1 and masks and masks[-1]:
+            tally.add("automaton.folding", 2 * bits)
 
 
-def _count_weights(tally: Tally, plan: AutomatonPlan) -> None:
+def _count_weights(tally: Tally, plan: AutomatonPlan, own: list[list[int]]) -> None:
     automaton, error, bits = plan.automaton, plan.error_driven, plan.automaton.weight_bits
     lowers = error or automaton.age_every > 0
     steps = (automaton.reward < automaton.weight_max) + lowers
     tally.add("automaton.lanes", 1.3 * plan.lanes * (1 + error), plan.lanes * (2 + error))
     for k, rows in enumerate(automaton.tap_rows):
         count_ram(tally, ram := plan.ram(f"tap{k}"))
-        width, address, forwards = ram.width, max(levels(ram.depth), 1), ram.forward
+        width, forwards = ram.width, ram.forward
+        shared = (plan.row_bits[k] - len(own[k])) * (plan.slices == 1 or rows.bit_count() == 1)
+        address = max(levels(ram.depth), 1) - shared
         tally.add("automaton.taps", (1 + forwards) * address, (1 + error) * address)
         if not k or not _in_step(plan):
             tally.add("automaton.flags", 3, 3 + 2 * error)
@@ -74,7 +96,7 @@ def _count_weights(tally: Tally, plan: AutomatonPlan) -> None:
         masking = forwards or (not error and bits > 1)
         tally.add("automaton.answers", width * masking, width + (width + 1) * forwards)
         if plan.counts:
-            tally.add("automaton.counting", plan.lanes * (2 * bits - 1))
+            tally.add("automaton.counting", plan.lanes * (3.5 * bits - 5.5))
         elif bits <= TABLE_BITS:
             tally.add("automaton.stepping", width * max(1, bits + lowers - 2))
         else:
@@ -93,7 +115,8 @@ def _count_ranking(tally: Tally, plan: AutomatonPlan) -> None:
     for level, clocks in enumerate(plan.playing):
         pairs, entrants = entrants // 2, groups(entrants, 2)
         held = clocks * (entrants * (rank + level) + pairs)
-        tally.add("automaton.matches", pairs * (2 * rank + level + 0.4), held + clock)
+        tally.comparison(rank + 2, pairs, inverted=rank)
+        tally.add("automaton.matches", pairs * (rank + level), held + clock)
         clock += clocks
     if number := levels(plan.slices):
         held = rank + automaton.symbol_bits + (2 * number + 1) * clock
@@ -110,8 +133,8 @@ def _count_support(tally: Tally, plan: AutomatonPlan) -> None:
     tally.add("automaton.picking", taps * gate_luts(bits + 1))
 
 
-def _count_backlog(tally: Tally, plan: AutomatonPlan) -> None:
-    rows, places, symbol = sum(plan.row_bits), len(plan.backlog_clocks), plan.automaton.symbol_bits
+def _count_backlog(tally: Tally, plan: AutomatonPlan, rows: int) -> None:
+    places, symbol = len(plan.backlog_clocks), plan.automaton.symbol_bits
     word = rows + plan.taps + symbol
     comparing = (places + 1) * gate_luts((2 + plan.automaton.boundaries) * rows + 2 * plan.taps)
     held = places * word + (plan.overlapped_cycles - 2) * rows + plan.correcting_clock + symbol + 6

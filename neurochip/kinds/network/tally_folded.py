@@ -20,6 +20,8 @@ from neurochip.flow.quick.tally import Tally, gate_luts, mux_luts
 class _Reading(NamedTuple):
     """For each field of a synapse or a gate, a mask of the bits that may be 1."""
 
+    rows: int
+    """In how many ways the table can set them, at most."""
     source: int
     lane: int
     lag: int
@@ -28,8 +30,12 @@ class _Reading(NamedTuple):
     invert: int = 0
 
     def reach(self, sizes: FoldedSizes) -> int:
-        """How many bits of a history it can see."""
+        """How far back in a history it can see."""
         return min(self.lag + self.extra + 1, sizes.history_bits) * self.used
+
+    def taps(self, sizes: FoldedSizes) -> int:
+        """How many bits of a history it can see."""
+        return min(self.reach(sizes), self.rows * (self.extra + 1))
 
 
 def count_folded(tally: Tally, plan: FoldedPlan) -> None:
@@ -48,9 +54,10 @@ def count_folded(tally: Tally, plan: FoldedPlan) -> None:
 
     count_ram(tally, plan.ram("wiring"), unwritten=fixed)
     wired, readings = reduce(or_, plan.tables["wiring"]) if fixed else -1, []
+    rows = 1 + plan.neuron_slots if fixed else sizes.history_bits
     for lane in range(sizes.lanes):
         synapses, gates = (
-            _readings(wired >> lane * sizes.wiring.size, sizes.wiring, name)
+            _readings(wired >> lane * sizes.wiring.size, rows, sizes.wiring, name)
             for name in ("synapses", "gates")
         )
         for synapse in synapses:
@@ -67,12 +74,12 @@ def count_sweep(tally: Tally, plan: SweptPlan) -> None:
     tally.add("folded.sweep", 8 + gate_luts(levels(plan.inputs)), 9 + plan.pause)
 
 
-def _readings(row: int, wiring: Layout, name: str) -> list[_Reading]:
+def _readings(row: int, rows: int, wiring: Layout, name: str) -> list[_Reading]:
     field, layout = wiring[name], wiring[name].shape
     assert isinstance(layout, Layout)
     starts = range(wiring.offsets[name], wiring.offsets[name] + field.bits, layout.size)
     return [
-        _Reading(**{key: (row >> at + low) % (1 << f.bits) for key, f, low in layout.placed()})
+        _Reading(rows, **{k: (row >> at + low) % (1 << f.bits) for k, f, low in layout.placed()})
         for at in starts
     ]
 
@@ -80,7 +87,7 @@ def _readings(row: int, wiring: Layout, name: str) -> list[_Reading]:
 def _count_synapse(tally: Tally, sizes: FoldedSizes, synapse: _Reading) -> None:
     if not synapse.used:
         return
-    source, lane, lag, _, extra, invert = (mask.bit_count() for mask in synapse)
+    _, source, lane, lag, _, extra, invert = (mask.bit_count() for mask in synapse)
     seen, stretch = synapse.reach(sizes), synapse.extra + 1
     fine = synapse.lag % (1 << sizes.fine_bits)
     # Each field is carried from stage to stage as far as it is needed.
@@ -93,7 +100,7 @@ def _count_synapse(tally: Tally, sizes: FoldedSizes, synapse: _Reading) -> None:
     steps = range(sizes.fine_bits, synapse.lag.bit_length())
     shifts = [2 << step for step in steps if synapse.lag >> step & 1]
     muxes = sum(place % shift < near for shift in shifts for place in range(seen))
-    tally.add("folded.shifters", 0.78 * muxes, near)
+    tally.add("folded.shifters", min(0.78 * muxes, near * mux_luts(synapse.rows)), near)
     shift = (0.45, 1.3, 2.55)[fine.bit_count()]
     reach = (0.0, 0.5, 0.9, 1.0, 2.0)[min(extra, 4)]
     tally.add("folded.windows", 1.3 + stretch * (shift + reach), stretch - 1)
@@ -108,7 +115,7 @@ def _count_gate(tally: Tally, sizes: FoldedSizes, gate: _Reading) -> None:
 
 def _count_reader(tally: Tally, sizes: FoldedSizes, reading: _Reading) -> None:
     """With feedback, a row that is being written comes from beside the RAM."""
-    seen, lanes = reading.reach(sizes), min(reading.lane + 1, sizes.history_lanes)
+    seen, lanes = reading.taps(sizes), min(reading.lane + 1, sizes.history_lanes)
     tally.add("folded.history", sizes.feedback * seen * (lanes + mux_luts(lanes)), seen * lanes)
     if sizes.feedback:
         tally.add("folded.collisions", 0.95 * reading.source.bit_count(), 2)
@@ -120,7 +127,7 @@ def _count_histories(tally: Tally, plan: FoldedPlan, readings: list[list[_Readin
     kept = max(reading.reach(sizes) for ports in readings for reading in ports)
     earlier_lanes = plan.ram("history").width - sizes.history_bits
     for name, ports in zip(plan.histories, readings, strict=True):
-        reads = [port.used * (earlier_lanes + port.reach(sizes)) for port in ports]
+        reads = [port.used * (earlier_lanes + port.taps(sizes)) for port in ports]
         rows = [1 << port.source.bit_count() for port in ports]
         if name == "history" and sizes.feedback:
             reads, rows = [*reads, earlier_lanes + kept - 1], [*rows, sizes.slots]

@@ -8,8 +8,10 @@ from neurochip.flow.quick.tally import Tally
 def count(tally: Tally, plan: CrossingsPlan) -> None:
     encoder, bits, size = plan.encoder, plan.encoder.filter_bits, plan.encoder.signal_bits - 1
     for tuning, damping in encoder.corners:
-        tally.sum([bits] * (1 + len(tuning)), bits, 2)
-        tally.sum([bits] * (2 + len(damping)), bits)
+        shared = tuning[:1] == damping[:1]  # Then two sums start with the same addition.
+        for operands in 1 + shared, 1 + len(tuning) - shared, 2 + len(damping) - shared:
+            tally.sum([bits] * operands, bits)
+        tally.sum([bits] * (1 + len(tuning)), bits)
         tally.add("crossings.filters", flip_flops=3 * bits)
 
     tally.add("crossings.comparator", size + 6, size + 2)
