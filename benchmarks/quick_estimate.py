@@ -25,8 +25,8 @@ from neurochip.toolchain.devices import Family
 from neurochip.toolchain.export import export_top
 from neurochip.toolchain.synthesis import synthesise
 
-# The sorts that synthesise in a second get more seeds.
-FITTED = dict.fromkeys(SORTS, 24) | {"parallel": 60, "loops": 120, "sensors": 80}
+# The sorts that vary most and synthesise fastest get more seeds.
+FITTED = dict.fromkeys(SORTS, 24) | {"parallel": 60, "loops": 120, "sensors": 80, "printed": 36}
 CHECKED = dict.fromkeys(SORTS, 20) | {"parallel": 40, "loops": 60}
 FIRST_CHECKED = 10_000
 TOLERANCE = 0.15

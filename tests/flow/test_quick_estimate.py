@@ -10,6 +10,7 @@ from benchmarks.quick_specs import SORTS, sample
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.stores import RamStore
 from neurochip.flow.quick.memory import count_ram
+from neurochip.flow.quick.tables import as_selected, table_size
 from neurochip.flow.quick.tally import Tally
 from neurochip.rtl.top import Top
 from neurochip.toolchain.cells import Resources
@@ -33,8 +34,11 @@ def folded(spec):
         (lambda: example("verse"), "ice40-hx8k"),
         (lambda: example("frozenlake"), "ecp5-25f"),
         (lambda: example("shape").replace(bus={}), "ice40-up5k"),
+        (lambda: sample("loops", 11), "ecp5-25f"),
+        (lambda: sample("pixels", 0), "ice40-up5k"),
+        (lambda: sample("forming", 6), "ice40-up5k"),
     ],
-    ids=["parallel", "folded", "automaton", "controller", "bus"],
+    ids=["parallel", "folded", "automaton", "controller", "bus", "loops", "pixels", "forming"],
 )
 def test_near_synthesis(make, device):
     """If this fails after a change to the RTL, follow that in flow/quick, and refit."""
@@ -52,6 +56,12 @@ def test_every_random_spec_gets_an_estimate_with_the_cores_timing(sort):
         found, top = neurochip.estimate(spec, "ecp5-85f", "quick"), Top(ChipPlan(spec))
         assert found.luts > 0 and found.flip_flops > 0
         assert found.latency_cycles == top.latency_cycles
+
+
+def test_a_chip_with_no_state_can_have_a_bus():
+    bare = sample("quantiser", 0)
+    without, wrapped = (neurochip.estimate(s, method="quick") for s in (bare, bare.replace(bus={})))
+    assert wrapped.luts > without.luts + 100
 
 
 @pytest.mark.parametrize("name", ["tone", "text", "pilot"])
@@ -109,6 +119,57 @@ def test_ram_blocks(family, width, depth, style, blocks):
     tally = Tally(family)
     count_ram(tally, RamStore("ram", width, depth, style=style))
     assert tally.ram_blocks == blocks
+
+
+@pytest.mark.parametrize(
+    ("values", "luts", "columns"),
+    [
+        ([5] * 8, 0, 0),
+        (list(range(64)), 0, 6),
+        ([7 - row for row in range(8)], 3, 3),
+        ([3 * (row.bit_count() % 2) for row in range(128)], 2, 1),
+        ([int(row == 1000) for row in range(1024)], 3, 1),
+    ],
+    ids=["constant", "the index", "its inverse", "parity twice", "one row"],
+)
+def test_a_table_costs_what_its_contents_need(values, luts, columns):
+    assert table_size(values) == (luts, columns)
+
+
+def test_multiplexers_repeat_the_last_rows():
+    assert as_selected([1, 2, 3, 4, 5, 6]) == [1, 2, 3, 4, 5, 6, 5, 6]
+    assert as_selected([1, 2, 3]) == [1, 2, 3, 3]
+
+
+def flip_flops_with(*synapses, **keys):
+    """Of a neuron that also reads a tap of itself, and one 100 ticks back on `far`."""
+    wiring = [{"from": "far", "delay": 100}, {"from": "n", "delay": 5}, *synapses]
+    neuron = {"name": "n", "synapses": wiring, "on_fire": "mask"} | keys
+    spec = neurochip.parse({"name": "a", "network": {"inputs": ["x", "far"], "neurons": [neuron]}})
+    return neurochip.estimate(spec, "ecp5-25f", "quick").flip_flops
+
+
+def test_a_neuron_that_synthesis_finds_dead_keeps_no_history_alive():
+    def window(stretch, invert=False):
+        return {"from": "x", "stretch": stretch, "invert": invert}
+
+    assert flip_flops_with(window(3), window(2, invert=True)) > 100
+    assert flip_flops_with(window(2), window(3, invert=True)) < 40
+    assert flip_flops_with(window(2), window(3, invert=True), need=3) > 100
+    assert flip_flops_with(gate="x") > 100
+    assert flip_flops_with(gate="n") < 40
+
+
+def test_an_encoder_loses_the_channels_that_no_neuron_reads():
+    def encoder_blocks(columns, read):
+        channels = [{"column": column, "levels": [301]} for column in columns]
+        neurons = [{"name": "n", "synapses": [{"from": f"{name}.level.0"} for name in read]}]
+        tables = {"encoder": {"type": "levels", "channels": channels}}
+        spec = neurochip.parse({"name": "a", "network": {"neurons": neurons}} | tables)
+        return neurochip.estimate(spec, "ice40-up5k", "quick").blocks["encoder"]["flip_flops"]
+
+    assert encoder_blocks("abc", "a") == pytest.approx(encoder_blocks("a", "a"), abs=1)
+    assert encoder_blocks("abc", "abc") > 2 * encoder_blocks("a", "a")
 
 
 def test_fitting_recovers_a_planted_coefficient():

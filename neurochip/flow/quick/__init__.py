@@ -1,13 +1,15 @@
 """Resources from counts that follow the RTL's structure. Imports neither Amaranth nor numba.
 
 Widths, timing and stores come from the chip's plan, as they do for the RTL. Each kind's `tally.py`
-counts its logic as the RTL builds it. Like synthesis, it counts shared logic once and drops what no
-output reads. Each memory goes to flip-flops, LUT RAM or block RAM by the prices in Yosys's own
-libraries, so RAM blocks have no fitted term. Each other count is scaled by a coefficient, fitted by
-ridge regression towards 1 on synthesised designs.
+counts its logic as the RTL builds it, from adders, comparisons, counters, gates and tables of
+constants. Like synthesis, it counts shared logic once, folds constants, and drops what no output
+reads: a neuron that needs both a window and its inverse, or a pulse that the next stage ignores.
+Each memory goes to flip-flops, LUT RAM or block RAM by the prices in Yosys's own libraries, so RAM
+blocks have no fitted term. Each other count is scaled by a coefficient, fitted by ridge regression
+towards 1 on synthesised designs.
 
-It cannot see what only logic optimisation finds. A neuron that can never fire, because it needs
-both a window and its inverse, is counted in full though synthesis removes it.
+It cannot see all that logic optimisation finds, which matters most in designs of a few dozen LUTs.
+Where LUT RAM and block RAM are priced almost alike, it may pick the other one.
 """
 
 import json
@@ -33,7 +35,7 @@ def tally_of(plan: ChipPlan, family: Family, *, with_state: bool = False) -> Tal
     """The parts of the module that a spec delivers."""
     bus = plan.spec.bus
     tally = Tally(family, with_state, access=bus is not None)
-    for stage in reversed(plan.spec.stages):
+    for stage in reversed(plan.spec.stages):  # So that each knows which of its outputs are read.
         tally.unread, tally.ignored = tally.ignored | _dropped_fields(plan, stage.name), frozenset()
         stage.kind.load("tally")(tally, plan.stages[stage.name])
         tally.close_block(stage.name)

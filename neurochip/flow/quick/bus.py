@@ -35,7 +35,7 @@ def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
 
 def _count_state_port(tally: Tally, state_map: StateMap) -> None:
     stores, index = [region.store for region in state_map.regions], levels(state_map.size)
-    widest = max(store.width for store in stores)
+    widest = max((store.width for store in stores), default=0)
     staged = max([_LANE, *(store.width for store in stores if isinstance(store, RamStore))])
     tally.add("bus.port", 3 * index + 4 * len(stores), index + 2 * len(stores) + 5)
     tally.add("bus.port", flip_flops=min(widest, staged) + min(widest, _LANE))

@@ -1,6 +1,6 @@
 """The parts of `rtl/automaton/`, for the quick estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from neurochip.chip_spec.automaton.onsets import ListenerPlan
 from neurochip.chip_spec.automaton.plan import PICK_LANES, TABLE_BITS, AutomatonPlan
@@ -46,7 +46,8 @@ def _own_row_bits(plan: AutomatonPlan) -> list[list[int]]:
 
     A short span is its own hash, so it is also the low bits of a longer one.
     """
-    automaton, seen, own = plan.automaton, set(), []
+    automaton, own = plan.automaton, []
+    seen: set[Hashable] = set()
     for tap, keys, bits in zip(automaton.all_taps, automaton.hash_keys, plan.row_bits, strict=True):
         masks = [1 << bit for bit in range(bits)]
         if tap.rows:
@@ -91,9 +92,10 @@ def _count_weights(tally: Tally, plan: AutomatonPlan, own: list[list[int]]) -> N
         if not k or not _in_step(plan):
             tally.add("automaton.flags", 3, 3 + 2 * error)
         if plan.slices > 1 and rows.bit_count() > 1:
-            tally.add("automaton.taps", 2 * address, address)
+            tally.adder(address, 2)  # The start of a slice counts up, and is added to the row.
+            tally.add("automaton.bases", address * (tally.family == "ecp5"), address)
         # Otherwise, masking an idle tap's answer is a flip-flop's reset, or joins the step's LUT.
-        masking = forwards or (not error and bits > 1)
+        masking = forwards or (not error and (bits > 1 or tally.family == "ecp5"))
         tally.add("automaton.answers", width * masking, width + (width + 1) * forwards)
         if plan.counts:
             tally.add("automaton.counting", plan.lanes * (3.5 * bits - 5.5))

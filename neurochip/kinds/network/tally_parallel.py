@@ -87,7 +87,7 @@ class _Logic:
                 if sums and not sums.needs and neuron.output == "spike" and not access:
                     continue  # It is never hit.
                 live.append((neuron, sums))
-            for source, delay, stretch in [*taps, *[(neuron.gate, 0, 1)] * bool(neuron.gate)]:
+            for source, delay, stretch in [*taps, (neuron.gate, 0, 1)] if neuron.gate else taps:
                 self._read_late(source, delay, stretch)
                 if source in unseen:
                     found.append(unseen.pop(source))
@@ -169,7 +169,8 @@ class _Logic:
             windows = sorted(sums.windows)
             for source, delay, stretch, _ in windows:
                 self._read_early(source, delay + stretch)
-                self._once((source, delay, stretch), "parallel.windows", gate_luts(stretch), 1)
+                left = self._quads("early", source, delay, stretch)
+                self._once((source, delay, stretch), "parallel.windows", gate_luts(left), 1)
             for need, part, luts in _thresholds(len(synapses), sums):
                 # A window that stands twice matters to a count, but not to "all" or "any".
                 whole = need in (1, len(synapses))
@@ -187,7 +188,8 @@ class _Logic:
                 add("parallel.cleared_windows", size(2 * min(window.stretch, LUT_INPUTS) - 1))
                 add("parallel.long_windows", 0.6 * max(window.stretch - LUT_INPUTS, 0))
             else:
-                self._once(("late", window), "parallel.late_windows", size(window.stretch))
+                left = self._quads("late", *window[:3])
+                self._once(("late", window), "parallel.late_windows", size(left))
         if neuron.on_fire == "clear" and windows:
             longest = max(window.stretch for window in windows)
             add("parallel.clearings", 0.4 * max(longest - LUT_INPUTS, 0))
@@ -199,6 +201,15 @@ class _Logic:
         for _, part, luts in _thresholds(len(neuron.synapses), sums):
             add(f"parallel.late_{part}", luts)
         return len(sums.sides)
+
+    def _quads(self, stage: str, source: str, delay: int, stretch: int) -> int:
+        """Long windows that overlap share their first LUTs. Returns the signals left to gather."""
+        if stretch <= LUT_INPUTS:
+            return stretch
+        count, rest = divmod(stretch, LUT_INPUTS)
+        for quad in range(count):
+            self._once((stage, source, delay + LUT_INPUTS * quad, "quad"), "parallel.quads", 1)
+        return count + rest
 
     def _read_late(self, source: str, delay: int, stretch: int) -> None:
         """An input is read from a delayed copy: the same flip-flops as windows of one tick."""
@@ -257,7 +268,9 @@ def _thresholds(synapses: int, sums: Sums) -> Iterator[tuple[int, str, float]]:
             yield need, "gates", gate_luts(distinct)
             continue
         if synapses > SORTED_MAX:
-            yield need, "adders", 1 + 1.7 * sums.freedom * first
+            # Little is left of the adders where no need is more than one from an end.
+            each = 1.7 if max(sums.sides.values()) > 2 else 0.7
+            yield need, "adders", 1 + each * sums.freedom * first
         else:
             yield (need, "thresholds", luts) if first else (need, "more_thresholds", 0.6 * luts)
         first = False
