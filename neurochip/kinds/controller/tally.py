@@ -1,6 +1,6 @@
 """The parts of `rtl/controller/`."""
 
-from neurochip.chip_spec.controller.plan import ControllerPlan
+from neurochip.chip_spec.controller.plan import SCAN_GROUP, ControllerPlan
 from neurochip.chip_spec.controller.spec import FRACTION_BITS, KEPT_FRACTION_BITS
 from neurochip.flow.quick.memory import count_ram
 from neurochip.flow.quick.tally import Tally
@@ -21,7 +21,8 @@ def count(tally: Tally, plan: ControllerPlan) -> None:
     tally.add("controller.addresses", plan.pair_bits * (2 + 4 * plan.actions.bit_count()))
     tally.add("controller.gain", 5.5 * reward, 2 * reward)
     if not plan.takes_packets:
-        tally.add("controller.scan", 20 + 1.3 * plan.nothing, plan.nothing + image)
+        front = min(plan.nothing, SCAN_GROUP)
+        tally.add("controller.scan", 15 + 2 * front + plan.nothing, plan.nothing + image)
 
     _count_datapath(tally, plan)
     if plan.holds:

@@ -208,7 +208,7 @@ class _Logic:
             return stretch
         count, rest = divmod(stretch, LUT_INPUTS)
         for quad in range(count):
-            self._once((stage, source, delay + LUT_INPUTS * quad, "quad"), "parallel.quads", 1)
+            self._once((stage, source, delay // LUT_INPUTS + quad, "quad"), "parallel.quads", 1)
         return count + rest
 
     def _read_late(self, source: str, delay: int, stretch: int) -> None:
