@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import unicodedata
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -96,3 +97,8 @@ def write_text(path: PathLike, text: str) -> Path:
     with replacing(path) as file:
         file.write(text.encode())
     return Path(path)
+
+
+def any_array_header() -> AbstractContextManager[None]:
+    """NumPy reads an `.npy` header from Python 2 rightly, but with a warning that helps no user."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)

@@ -29,7 +29,7 @@ import numpy as np
 from neurochip.chip_spec import outputs
 from neurochip.chip_spec.engine import State
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike, reading
+from neurochip.chip_spec.files import PathLike, any_array_header, reading
 from neurochip.chip_spec.spec import Spec
 from neurochip.golden_model.chain import model_of
 from neurochip.golden_model.network.migration import Rewiring
@@ -204,7 +204,7 @@ def _read_array(
     archive: zipfile.ZipFile, name: str, wanted: tuple[int, ...], kind: np.dtype[Any]
 ) -> np.ndarray:
     """One array, its shape checked before anything is allocated."""
-    with archive.open(f"{name}.npy") as member:
+    with archive.open(f"{name}.npy") as member, any_array_header():
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
         if shape != wanted or dtype.kind not in "biu":

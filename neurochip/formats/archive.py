@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import reading
+from neurochip.chip_spec.files import any_array_header, reading
 
 MAX_UNPACKED_BYTES = 1 << 32
 """Of a compressed array, which goes to a temporary file."""
@@ -48,7 +48,8 @@ class StoredArray:
         self._path, self._member, header, npy = path, member, io.BytesIO(start), np.lib.format
         first = npy.read_magic(header) == (1, 0)
         read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
-        self.shape, self._fortran, self._stored = read_header(header)
+        with any_array_header():
+            self.shape, self._fortran, self._stored = read_header(header)
         self.dtype, self._header_bytes = self._stored.newbyteorder("="), header.tell()
         self._check(f"{path}: {member.filename}")
 

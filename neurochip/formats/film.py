@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurochip.chip_spec.errors import InputError
-from neurochip.chip_spec.files import PathLike, reading, writing
+from neurochip.chip_spec.files import PathLike, any_array_header, reading, writing
 from neurochip.formats.sources import temporary_file
 
 MAX_TICK = 2**32 - 1
@@ -101,7 +101,7 @@ class RasterFilm(Film):
 
 def map_npy(path: PathLike) -> NDArray[Any]:
     """A `.npy` file, unread. A vector is one column."""
-    with reading(path):
+    with reading(path), any_array_header():
         try:
             array = np.lib.format.open_memmap(os.fspath(path), mode="r")
         except (ValueError, EOFError, SyntaxError, OverflowError, TokenError):

@@ -22,6 +22,7 @@ from neurochip.formats.picture import open_picture
 from neurochip.formats.readings import read_readings
 from neurochip.formats.series import Series
 from neurochip.formats.sound import opened
+from neurochip.kinds.classifier.rehearsal import Rehearsal
 from tests.formats.test_saved_forms import network
 
 
@@ -95,6 +96,14 @@ def test_npy_files(tmp_path, claim, read):
     (tmp_path / "a.npy").write_bytes(header(*claim))
     with refused(r"not a \.npy file"):
         read(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("honest", [False, True])
+@pytest.mark.parametrize("claim", [("<i8", 100_000_000), ("<i8", 1 << 40), ("<U0", 1 << 40)])
+def test_the_examples_that_a_state_keeps(tmp_path, claim, honest):
+    arrays = {f"rehearsal/{name}": claim for name in ("labels", "lengths", "words")}
+    with refused("examples that it keeps are damaged"):
+        Rehearsal.load(archive(tmp_path / "a.npz", honest, **arrays), 3)
 
 
 def test_channels(tmp_path):

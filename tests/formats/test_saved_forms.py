@@ -1,5 +1,7 @@
 """Sound, arrays and tables give one result, in whichever form a program has saved them."""
 
+import zipfile
+
 import numpy as np
 import pytest
 import soundfile
@@ -145,3 +147,14 @@ def test_stray_files_beside_films(tmp_path, films):
     for name in *films, "Thumbs.db", "README.md", "._a.wav", *["take.txt"] * ("a.wav" in films):
         (tmp_path / name).touch()
     assert [file.name for file in plain_files(tmp_path)] == films
+
+
+@pytest.mark.filterwarnings("error")
+def test_arrays_that_python_2_saved(tmp_path):
+    np.save(path := tmp_path / "a.npy", NUMBERS)
+    path.write_bytes(old := path.read_bytes().replace(b"(4, 6), }  ", b"(4L, 6L), }"))
+    assert b"4L" in old
+    np.testing.assert_array_equal(next(Series(path).blocks()), NUMBERS)
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive:
+        archive.writestr("x.npy", old)
+    assert len(Examples.read(tmp_path / "a.npz")) == 4

@@ -6,6 +6,7 @@ alone raises it on every feature that it shares with the others, until it wins e
 
 import zipfile
 from collections.abc import Container
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from neurochip.chip_spec.engine import StageState
 from neurochip.chip_spec.errors import InputError
 from neurochip.chip_spec.files import PathLike, reading
-from neurochip.formats.archive import DAMAGE
+from neurochip.formats.archive import DAMAGE, open_arrays
 from neurochip.kinds.classifier.feeding import Feeder, Indices, Records
 
 NAME = "rehearsal"
@@ -56,20 +57,18 @@ class Rehearsal(dict[int, list[Records]]):
         found = cls()
         try:
             with reading(path), zipfile.ZipFile(path) as archive:
-                members = [m for m in archive.infolist() if m.filename.startswith(f"{NAME}/")]
-            if not members:
-                return found
-            if max(member.file_size for member in members) > 2 * MOST_BYTES:
+                if not any(name.startswith(f"{NAME}/") for name in archive.namelist()):
+                    return found
+            names = (f"{NAME}/{name}" for name in ("labels", "lengths", "words"))
+            stored = open_arrays(Path(path), *names).values()
+            if not all(0 < array.nbytes <= 2 * MOST_BYTES for array in stored):
                 raise ValueError
-            with np.load(path) as arrays:
-                labels, lengths, words = (
-                    arrays[f"{NAME}/{name}"] for name in ("labels", "lengths", "words")
-                )
+            labels, lengths, words = (array[:] for array in stored)
             agree = lengths.min() > 0 and lengths.sum() == len(words) and words.dtype.names
             if not (agree and np.isin(labels, range(capacity)).all()):
                 raise ValueError
             for label, example in zip(labels, np.split(words, lengths.cumsum()[:-1]), strict=True):
                 found.setdefault(int(label), []).append(example)
-        except (*DAMAGE, KeyError, TypeError):
+        except (*DAMAGE, InputError, TypeError):
             raise InputError(f"{path}: the examples that it keeps are damaged") from None
         return found
