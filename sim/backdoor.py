@@ -1,6 +1,6 @@
 """A chip's stores as the registers and memories of its Verilog, which a simulator finds by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.chip_spec.errors import InputError
@@ -8,8 +8,10 @@ from neurochip.chip_spec.stores import RamStore, Rows, Store
 from neurochip.sim.device import Cell, Dut
 
 
-def peek_rows(plan: ChipPlan, device: Dut, names: Mapping[Cell, str]) -> dict[str, Rows]:
-    """The contents of every stage's stores."""
+def peek_rows(
+    plan: ChipPlan, device: Dut, names: Mapping[Cell, str], stages: Collection[str] = ()
+) -> dict[str, Rows]:
+    """The contents of the stores of those stages, or of all."""
 
     def peek(stage: str, name: str, rows: int | None) -> list[int]:
         if (stage, name) not in names:
@@ -27,15 +29,15 @@ def peek_rows(plan: ChipPlan, device: Dut, names: Mapping[Cell, str]) -> dict[st
         return [sum(row) for row in zip([0] * store.depth, *parts, strict=True)]
 
     return {
-        stage: {name: contents(stage, store) for name, store in each.stores.items()}
-        for stage, each in plan.stages.items()
+        stage: {name: contents(stage, store) for name, store in plan.stages[stage].stores.items()}
+        for stage in stages or plan.stages
     }
 
 
 def cells_of(plan: ChipPlan, rows: Mapping[str, Rows]) -> Iterator[tuple[Cell, bool, list[int]]]:
     """Each register and memory, whether it is a memory, and its share of `rows`."""
-    for stage, each in plan.stages.items():
-        for store in each.stores.values():
+    for stage in rows:
+        for store in plan.stages[stage].stores.values():
             values = rows[stage][store.name]
             if isinstance(store, RamStore):
                 for name, bits in store.slices.items():

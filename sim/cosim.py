@@ -51,6 +51,46 @@ def cosimulate(
     state = state_of(state, spec)
     simulator = simulator or default_simulator()
     simulator_version(simulator)
+    job, verilog = prepare(
+        spec,
+        simulator,
+        ticks=ticks,
+        stimulus=stimulus,
+        seed=seed,
+        state=state,
+        verilog=verilog,
+        compare_state=compare_state,
+        cold_start=cold_start,
+    )
+    # The bench may run in the simulator's process, so the user's file is written from here.
+    with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
+        draft = Path(folder) / "mismatch.vcd"
+        report = _run(replace(job, waveform=draft if waveform else None), verilog)
+        if waveform and report.waveform:
+            try:
+                written = outputs.write(waveform, draft.read_bytes(), spec.name, force=force)
+                report.waveform = str(written.resolve())
+            except InputError as error:  # The verdict is worth more than its picture.
+                log.warning("No waveform: %s", error)
+                report.waveform = None
+    if not report.ticks and not report.mismatches:
+        raise CheckFailed("the co-simulation compared no tick, as its input has none")
+    return report
+
+
+def prepare(
+    spec: Spec,
+    simulator: str,
+    *,
+    ticks: int | None = None,
+    stimulus: Stimulus = default_stimulus,
+    seed: int | None = None,
+    state: State | None = None,
+    verilog: Verilog | None = None,
+    compare_state: bool = True,
+    cold_start: bool = False,
+) -> tuple[BenchRun, Verilog]:
+    """What `cosimulate` gives the bench, and the design to simulate, with a bare core's ports."""
     if cold_start and not compare_state:
         raise InputError("a cold start needs the registers' names, which a netlist has lost")
     if cold_start and state is not None and not spec.bus:
@@ -79,20 +119,7 @@ def cosimulate(
         writable=writable,
         scrambled=scrambled,
     )
-    # The bench may run in the simulator's process, so the user's file is written from here.
-    with tempfile.TemporaryDirectory(prefix="neurochip-") as folder:
-        draft = Path(folder) / "mismatch.vcd"
-        report = _run(replace(job, waveform=draft if waveform else None), verilog)
-        if waveform and report.waveform:
-            try:
-                written = outputs.write(waveform, draft.read_bytes(), spec.name, force=force)
-                report.waveform = str(written.resolve())
-            except InputError as error:  # The verdict is worth more than its picture.
-                log.warning("No waveform: %s", error)
-                report.waveform = None
-    if not report.ticks and not report.mismatches:
-        raise CheckFailed("the co-simulation compared no tick, as its input has none")
-    return report
+    return job, verilog
 
 
 def _run(job: BenchRun, verilog: Verilog) -> CosimReport:

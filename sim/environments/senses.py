@@ -150,4 +150,9 @@ class Samples(Senses):
 
 
 def senses_of(spec: Spec) -> Senses:
+    if spec.encoder and spec.network:
+        raise InputError(
+            f'an environment gives measurements, not the samples of a "{spec.encoder.type}" '
+            "[encoder]; use network.levels in its place, or give the chip words with `process`"
+        )
     return Pulses(spec) if spec.network else Samples(spec)

@@ -25,6 +25,8 @@ class Control(enum.Enum):
     """Compare the whole state now, and be sent it."""
     PROGRESS = "progress"
     """Be sent the run's `Watch` and the model's state."""
+    UPSET = "upset"
+    """Reset the core at every depth of its pipeline, also while it learns and while it forgets."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,11 @@ def default_stimulus(
 
     With `go_on`, or no `ticks`, it then pursues the outputs and the learning that it has missed.
     """
-    script: Script = spec.kind.load("stimulus").stimulus(spec, ticks, rng, go_on or ticks is None)
-    return script
+    go_on = go_on or ticks is None
+    covered: Coverage = yield from spec.kind.load("stimulus").stimulus(spec, ticks, rng, go_on)
+    if go_on:
+        yield Control.UPSET
+    return covered
 
 
 def watch_of(spec: Spec, columns: Mapping[str, Sequence[str]]) -> Watch:

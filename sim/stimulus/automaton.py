@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,13 @@ from neurochip.chip_spec.automaton.spec import AutomatonSpec
 from neurochip.chip_spec.engine import StageState, Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.coverage import Milestones
-from neurochip.sim.stimulus import Control, Script
+from neurochip.sim.stimulus import Control, Preset, Script
 from neurochip.sim.stimulus.encore import encore
 
 _DEFAULT_TICKS = 4000
 _BATCH = 4096
 _ENCORE_TICKS = 500
+_MOST_PRESET_ROWS = 1024
 _FIELDS = ("symbol", "start", "replay", "learn")
 _SYMBOL, _START, _REPLAY, _LEARN = range(4)
 
@@ -51,6 +53,8 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
         covered["weights at their maximum"] = max(covered["weights at their maximum"], full)
         if part < len(ends) - 2:
             yield Control.FORGET if part % 2 else Control.RESET
+        if part in (2, 4) and automaton.weight_max > 1:
+            yield Preset({"automaton": {"weights": _heavy(automaton, weights, rng)}})
     if go_on:
         yield from encore(
             spec,
@@ -59,6 +63,16 @@ def stimulus(spec: Spec, ticks: int | None, rng: np.random.Generator, go_on: boo
             lambda words, results: covered.update(_coverage(words, results)),
         )
     return dict(covered)
+
+
+def _heavy(
+    automaton: AutomatonSpec, weights: NDArray[Any], rng: np.random.Generator
+) -> NDArray[Any]:
+    """Weights of every size, which a short run of the error rule would never reach."""
+    weights, top = weights.copy(), automaton.weight_max
+    rows = rng.permutation(len(weights))[:_MOST_PRESET_ROWS]
+    weights[rows] = rng.integers(top + top // 2 + 1, size=weights[rows].shape).clip(max=top)
+    return weights
 
 
 def milestones(automaton: AutomatonSpec, state: StageState) -> Milestones:

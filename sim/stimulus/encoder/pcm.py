@@ -21,7 +21,10 @@ def sound(
         parts.append(next(scenes))
         have += len(parts[-1])
     samples = np.concatenate(parts)[:count].clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
-    pause, end = rng.random((2, count)) < 0.05 / scene
+    chances = np.full(have + 1, 0.05 / scene)
+    # A short run has few long scenes, so each is likely to end with a flag.
+    chances[np.cumsum([len(part) for part in parts[1:]], dtype=int)] = min(scene / 1000, 0.4)
+    pause, end = rng.random((2, count)) < chances[:count]
     return {"sample": samples, "pause": pause, "end": end, "learn": np.ones(count, bool)}
 
 
@@ -35,8 +38,8 @@ def _scenes(
         return float(_CONCERT_HZ * 2 ** (semitones / 12) / rate)
 
     while True:
-        time = np.arange(rng.integers(scene // 2, 3 * scene // 2) + 1)
-        loudness = FULL_SCALE * rng.choice([0.002, 0.02, 0.2, 0.2, 1])
+        time = np.arange(rng.integers(scene // 2, 3 * scene // 2) // rng.choice([1, 4]) + 1)
+        loudness = FULL_SCALE * rng.choice([0.002, 0.02, 0.2, 0.2, 1]) * rng.uniform(0.4, 1.1)
         match rng.integers(10):
             case 0:
                 yield np.full(len(time) // 2, rng.choice([0, 0, -FULL_SCALE, FULL_SCALE]), float)

@@ -6,6 +6,7 @@ from neurochip.chip_spec.encoder.quantiser.spec import QuantiserSpec
 from neurochip.chip_spec.engine import Words
 from neurochip.chip_spec.spec import Spec
 from neurochip.sim.stimulus.encoder.alone import milestones, stimulus
+from neurochip.sim.stimulus.near import around
 
 __all__ = ["milestones", "stimulus", "words"]
 
@@ -17,10 +18,10 @@ def words(spec: Spec, count: int, rng: np.random.Generator) -> Words:
     edges = np.array([least, *quantiser.edges, most])
 
     def near_edges(size: int) -> np.ndarray:
-        return rng.choice(edges, size) - rng.integers(2, size=size)
+        return around(rng.choice(edges, size), quantiser.sample_bits, rng)
 
     cycle = np.resize(near_edges(int(rng.integers(2, 12))), count)
-    scenes = np.repeat(rng.choice(3, count // 24 + 1, p=[0.6, 0.3, 0.1]), 24)[:count]
+    scenes = np.repeat(rng.choice(3, count // 24 + 1, p=[0.25, 0.7, 0.05]), 24)[:count]
     samples = np.choose(scenes, [cycle, near_edges(count), rng.integers(least, most + 1, count)])
     return {"sample": samples.clip(least, most)}
 
