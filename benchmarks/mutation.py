@@ -1,181 +1,144 @@
-"""How many faults in a core's netlist the default co-simulation catches.
+"""How many faults in a stage's netlist the default co-simulation catches.
 
-The exported Verilog is mapped to 4-input LUTs, flip-flops and RAMs, and Yosys's `mutate` breaks
-one pin at a time. All mutants share one compiled simulation, behind a selector. A survivor counts
-as equivalent only if ABC proves that no legal input ever shows it at the ports.
+The stage's exported Verilog is mapped to 4-input LUTs, flip-flops and RAMs, and Yosys's `mutate`
+breaks one pin at a time. All mutants share one compiled simulation, behind a selector. A survivor
+counts as equivalent only if ABC proves that no legal input ever shows it at the chip's ports.
+
+`--seed` gives another draw of mutants. Improve the stimulus on one, and score it on a new one.
 """
 
+import argparse
 import re
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import neurochip
-from benchmarks.harness import Figure, main
+from benchmarks.equivalence import equivalent, switched
+from benchmarks.harness import Figure
 from neurochip.chip_spec.chain import ChipPlan
 from neurochip.rtl.cores import core_of
-from neurochip.rtl.ports import ports_of
-from neurochip.sim.bench import Bench, BenchRun
+from neurochip.sim.bench import Bench
+from neurochip.sim.cosim import prepare
 from neurochip.sim.cxxrtl import CxxrtlDevice
-from neurochip.sim.device import state_names
-from neurochip.sim.stimulus import default_stimulus
+from neurochip.sim.report import Mismatch
+from neurochip.toolchain.cache import cached
 from neurochip.toolchain.export import Verilog
 from neurochip.toolchain.tools import run_yosys
 from neurochip.toolchain.verilog import to_verilog
 
-MUTANTS, LONG_TICKS = 200, 20_000
+MUTANTS, SEED = 200, 1
 SPECS = Path(__file__).with_name("mutation_specs")
-_PROOF_SECONDS = 10
 
 # CXXRTL cannot run a broken clock pin, and these pins of a read port are placeholders. At Q,
 # `mutate` drops the flip-flop's initial value, which would break every mutant; that net is still
 # broken at the pins that it feeds.
 _LEFT_WHOLE = re.compile(r"-port (\w*CLK|RD_[AS]RST|RD_EN|Q) ")
 
+# The other stages stay as they were exported, which is much quicker to simulate. A store's
+# register stays one cell, as CXXRTL would give each part of it another name.
 _MAP = """
 read_verilog top.v
-hierarchy -auto-top
+hierarchy -top {name}
 setattr -set keep 1 w:state_*
 proc
+select -set victim {name}/{instance} %M
+setattr -mod -set keep_hierarchy 1 @victim
 flatten -noscopeinfo
-opt -purge
+select A:keep_hierarchy
+opt -purge -noff
+opt_dff % w:state_* w:*.state_* %u %ci:+[Q] %d
+opt -purge -noff
 wreduce
 memory_collect
 alumacc
-techmap t:$*dff* t:$mem_v2 %u %n
-opt -purge -fast
+techmap % t:$*dff* t:$mem_v2 %u %d
+opt -purge -fast -noff
 abc9 -lut 4
 opt_clean -purge
 rename -enumerate -pattern node%
-write_rtlil netlist.il
 mutate -list {count} -seed {seed} -o mutations.ys
-"""
-_PROVE = """
-read_rtlil netlist.il
-copy {name} right
-{mutation}
-rename {name} wrong
-read_verilog miter.v
-hierarchy -top miter
-proc
-flatten
-attrmap -remove keep
-memory_map
-techmap
-opt -fast
-dffunmap
-setundef -zero -undriven -init
-aigmap
+setattr -mod -unset keep_hierarchy
+select -clear
 opt_clean -purge
-write_aiger -zinit miter.aig
-design -reset
-read_verilog gate.v
-techmap
-abc -script prove.abc
+memory_collect
+write_rtlil netlist.il
 """
 
 
-def specs() -> dict[str, neurochip.Spec]:
-    found = {path.stem: neurochip.load(path) for path in sorted(SPECS.glob("*.toml"))}
-    network = found["parallel"].network
-    assert network
-    folded = network.replace(architecture="folded", capacity={"neurons": 11})
-    return found | {"folded": found["parallel"].replace(name="folded", network=folded)}
+def cores() -> dict[str, tuple[neurochip.Spec, str]]:
+    """For each kind a small chip with most of its features, and the instance in it to mutate."""
+    specs = {path.stem: neurochip.load(path) for path in sorted(SPECS.glob("*.toml"))}
+    network = specs["parallel"].network.replace(architecture="folded", capacity={"neurons": 11})
+    specs["folded"] = specs["parallel"].replace(name="folded", network=network)
+    calmest = {"score": "mean+calmest", "window": 4, "threshold": 3.5}
+    specs["mean alarm"] = specs["alarm"].replace(alarm=calmest)
+    found = {kind: (spec, spec.kind.name) for kind, spec in specs.items()}
+    return found | {"layer": (specs["layer"], "network"), "links": (specs["links"], "*_link")}
 
 
-def figures(data: Path | None) -> Iterator[Figure]:
-    for spec in specs().values():
-        yield from mutate(spec)
+class Mutants:
+    """A draw of mutations, and a netlist in which the input `mutant` switches one of them on."""
+
+    def __init__(self, spec: neurochip.Spec, instance: str, seed: int, count: int = MUTANTS):
+        self.spec, self.plan = spec, ChipPlan(spec)
+        source = to_verilog(core_of(spec), spec.name)
+        script = _MAP.format(name=spec.name, instance=instance, count=2 * count, seed=seed)
+
+        def build(work: Path) -> None:
+            (work / "top.v").write_text(source, encoding="utf-8")
+            run_yosys(script, work)
+            listed = (work / "mutations.ys").read_text().splitlines()
+            drawn = [re.sub(r" -src \S+", "", m) for m in listed if not _LEFT_WHOLE.search(m)]
+            (work / "mutations.ys").write_text("\n".join(drawn := drawn[:count]))
+            applied = (switched(mutation, number) for number, mutation in enumerate(drawn, 1))
+            ending = "flatten -noscopeinfo", "opt_clean -purge", "write_verilog -noattr mutants.v"
+            run_yosys("\n".join(["read_rtlil netlist.il", *applied, *ending]), work)
+
+        self.folder = cached("mutants", (source, script, _LEFT_WHOLE), build)
+        self.mutations = dict(enumerate((self.folder / "mutations.ys").read_text().split("\n"), 1))
+        verilog = Verilog(spec.name, (self.folder / "mutants.v").read_text())
+        self.job, self.verilog = prepare(spec, "cxxrtl", verilog=verilog)
+
+    def mismatch(self, number: int) -> Mismatch | None:
+        """What `cosim` with no options finds in that mutant. Number 0 has no fault."""
+        device = CxxrtlDevice(self.plan, self.verilog)
+        device.set_input("mutant", number)
+        return Bench(self.job, device).run(lambda ticks: None).first_mismatch
+
+    def equivalent(self, numbers: Sequence[int]) -> set[int]:
+        netlist = (self.folder / "netlist.il").read_text()
+        return equivalent(self.plan, netlist, {n: self.mutations[n] for n in numbers})
 
 
-def mutate(spec: neurochip.Spec, seed: int = 1) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        mutations, verilog = _mutants(spec, seed, work)
-        if _caught(spec, verilog, 0):
-            raise neurochip.CheckFailed(f"{spec.name} fails with no mutation")
-        survivors = [
-            m for number, m in enumerate(mutations, 1) if not _caught(spec, verilog, number)
-        ]
-        control = next(m for m in mutations if m not in survivors)
-        if _equivalent(ChipPlan(spec), control, work):
-            raise neurochip.CheckFailed(f"the prover calls a caught mutant equivalent: {control}")
-        escaped = [m for m in survivors if not _equivalent(ChipPlan(spec), m, work)]
-        late = [m for m in escaped if _caught(spec, verilog, mutations.index(m) + 1, LONG_TICKS)]
-    for mutation in escaped:
-        print(f"escaped: {mutation}", file=sys.stderr)
-    caught = len(mutations) - len(survivors)
-    yield Figure(f"{spec.name}: mutants", len(mutations), at_least=MUTANTS)
-    yield Figure(f"{spec.name}: proved equivalent", len(survivors) - len(escaped))
-    yield Figure(f"{spec.name}: caught", 100 * caught / (caught + len(escaped)), "%", at_least=95)
-    share = 100 * (caught + len(late)) / (caught + len(escaped))
-    yield Figure(f"{spec.name}: caught with --ticks {LONG_TICKS}", share, "%")
+def score(kind: str, mutants: Mutants) -> Figure:
+    if fault := mutants.mismatch(0):
+        raise neurochip.CheckFailed(f"{kind} fails with no mutation: {fault}")
+    found = {number: mutants.mismatch(number) for number in mutants.mutations}
+    survivors = [number for number, mismatch in found.items() if not mismatch]
+    # The prover must refute one that showed early at the ports, after all its other proofs.
+    _, control = min((m.tick, n) for n, m in found.items() if m and "the state" not in m.signal)
+    harmless = mutants.equivalent([*survivors, control])
+    if control in harmless:
+        raise neurochip.CheckFailed(f"the prover calls a caught mutant of {kind} equivalent")
+    escaped = [number for number in survivors if number not in harmless]
+    for number in escaped:
+        print(f"escaped: {mutants.mutations[number]}", file=sys.stderr)
+    caught = len(found) - len(survivors)
+    counts = f"{caught} caught, {len(escaped)} escaped, {len(survivors) - len(escaped)} equivalent"
+    return Figure(f"{kind} ({counts})", 100 * caught / (caught + len(escaped)), "%", at_least=97)
 
 
-def _mutants(spec: neurochip.Spec, seed: int, work: Path) -> tuple[list[str], Verilog]:
-    """The mutations, and a netlist in which the input `mutant` switches one of them on."""
-    (work / "top.v").write_text(to_verilog(core_of(spec), spec.name), encoding="utf-8")
-    run_yosys(_MAP.format(count=2 * MUTANTS, seed=seed), work)
-    listed = (work / "mutations.ys").read_text().splitlines()
-    mutations = [re.sub(r" -src \S+", "", m) for m in listed if not _LEFT_WHOLE.search(m)]
-    mutations = mutations[:MUTANTS]
-    applied = "\n".join(f"{m} -ctrl mutant 8 {number}" for number, m in enumerate(mutations, 1))
-    run_yosys(f"read_rtlil netlist.il\n{applied}\nwrite_verilog -noattr mutants.v", work)
-    return mutations, Verilog(spec.name, (work / "mutants.v").read_text())
-
-
-def _caught(spec: neurochip.Spec, verilog: Verilog, number: int, ticks: int | None = None) -> bool:
-    device = CxxrtlDevice(ChipPlan(spec), verilog)
-    device.set_input("mutant", number)
-    job = BenchRun(
-        spec,
-        None,
-        default_stimulus,
-        ticks,
-        spec.seed,
-        "cxxrtl",
-        None,
-        state_names(verilog, [stage.name for stage in spec.stages]),
-    )
-    return Bench(job, device).run(lambda ticks: None).mismatches > 0
-
-
-def _equivalent(plan: ChipPlan, mutation: str, work: Path) -> bool:
-    (work / "miter.v").write_text(_miter(plan))
-    # Yosys starts ABC only to map some logic, so it is given a gate, and a script that proves.
-    (work / "gate.v").write_text("module gate(input a, b, output y); assign y = a & b; endmodule")
-    (work / "prove.abc").write_text(
-        f"&get -n; read_aiger miter.aig; strash; scorr; dprove -T {_PROOF_SECONDS}; "
-        "write_status status.txt; &put"
-    )
-    (work / "status.txt").write_text("")
-    script = _PROVE.format(name=plan.spec.name, mutation=mutation)
-    with suppress(neurochip.ToolError):  # If ABC gives up, nothing has been shown.
-        run_yosys(script, work, seconds=4 * _PROOF_SECONDS)
-    return (work / "status.txt").read_text().startswith("snl_UNSAT")
-
-
-def _miter(plan: ChipPlan) -> str:
-    """Both netlists on the same inputs, with `forget` and new wiring only while idle."""
-    ports = ports_of(plan)
-    lines = [f"input [{p.width - 1}:0] {p.name};" for p in ports if p.is_input]
-    at_rest = "right_idle & ~i_valid"
-    legal = {"forget": f"forget & {at_rest}", "config_write": f"config_write & {at_rest}"}
-    for side in "right", "wrong":
-        lines += [f"wire [{p.width - 1}:0] {side}_{p.name};" for p in ports if not p.is_input]
-        pins = (
-            f".{p.name}({legal.get(p.name, p.name) if p.is_input else f'{side}_{p.name}'})"
-            for p in ports
-        )
-        lines.append(f"{side} {side}({', '.join(pins)});")
-    differs = [f"right_{name} != wrong_{name}" for name in ("i_ready", "o_valid", "idle")]
-    differs.append("right_o_valid && right_o_payload != wrong_o_payload")
-    inputs = ", ".join(p.name for p in ports if p.is_input)
-    body = "\n".join([*lines, "output differs;", f"assign differs = {' || '.join(differs)};"])
-    return f"module miter({inputs}, differs);\n{body}\nendmodule\n"
+def figures(data: Path | None, seed: int = SEED, only: Sequence[str] = ()) -> Iterator[Figure]:
+    yield Figure("seed of the draw", seed)
+    for kind, (spec, instance) in cores().items():
+        if kind in only or not only:
+            yield score(kind, Mutants(spec, instance, seed))
 
 
 if __name__ == "__main__":
-    main(figures)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--only", nargs="+", choices=list(cores()), default=())
+    for figure in figures(None, **vars(parser.parse_args())):
+        print(figure, flush=True)

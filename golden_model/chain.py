@@ -19,6 +19,8 @@ class ModelChain:
         self.stages: dict[str, Any] = {s.name: m for s, m in zip(stages, models, strict=True)}
         *self._earlier, self._last = models
         self._fed = stages[1:]
+        self.skipped = 0
+        """How many words have made no tick, and so skipped the later stages."""
 
     def process(self, words: Words) -> Words:
         return self._from(0, words)
@@ -49,6 +51,7 @@ class ModelChain:
             return self._from(place + 1, words)
 
         ticks = np.flatnonzero(tick)
+        self.skipped += len(tick) - len(ticks)
         results = self._from(place + 1, {k: np.asarray(v)[ticks] for k, v in words.items()})
         for name, given in results.items():
             given = np.asarray(given)

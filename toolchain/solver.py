@@ -34,7 +34,7 @@ aigmap
 write_aiger -zinit goal.aig
 """
 # Yosys starts ABC only to map some logic, so it is given a gate, and a script that proves.
-_ABC = """
+RUN_ABC = """
 read_verilog <<END
 module gate(input a, b, output y); assign y = a & b; endmodule
 END
@@ -125,7 +125,7 @@ class _Solver:
         read = "read_aiger goal.aig; addflop; strash"
         script = f"&get -n; {read}; {command}; write_status status.txt; &put"
         (self.work / "search.abc").write_text(script, encoding="utf-8")
-        self.yosys(_ABC)
+        self.yosys(RUN_ABC)
         if not (line := status.read_text(encoding="utf-8").partition("\n")[0]):
             raise ToolError(f"ABC gave no answer to: {command}")
         return line.split()

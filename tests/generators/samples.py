@@ -3,7 +3,7 @@
 import numpy as np
 
 import neurochip
-from benchmarks.mutation import specs
+from benchmarks.mutation import cores
 
 PAIR = """
 name = "pair"
@@ -17,8 +17,9 @@ train_at = 2
 synapses = [{ from = "a", delay = 2, stretch = 3 }, { from = "b", stretch = 3 }]
 """
 
-SMALL = specs()
-"""One spec of each kind and architecture, with every feature."""
+_CORES = cores()
+SMALL = {k: _CORES[k][0] for k in ("controller", "hashed", "parallel", "printed", "folded")}
+"""One spec of each network, automaton and controller, with every feature."""
 
 
 def write_pair(folder, text=PAIR):
