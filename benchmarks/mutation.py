@@ -27,7 +27,7 @@ from neurochip.toolchain.export import Verilog
 from neurochip.toolchain.tools import run_yosys
 from neurochip.toolchain.verilog import to_verilog
 
-MUTANTS, SEED = 200, 1
+MUTANTS, SEED = 200, 4001
 SPECS = Path(__file__).with_name("mutation_specs")
 
 # CXXRTL cannot run a broken clock pin, and these pins of a read port are placeholders. At Q,
