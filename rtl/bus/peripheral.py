@@ -76,7 +76,7 @@ class Peripheral(wiring.Component):
         self._tag = Signal(32, init=self._constants["SPEC_HASH"], reset_less=True, name="tag")
         self._index = Signal(range(self._words + 1), name="word_index")
         self._stop = Signal(init=1, name="stop")
-        self._offering = Signal(name="offering")
+        self._admitted = Signal(name="admitted")
         self._core_reset = Signal(name="core_reset", reset_less=True)
         super().__init__(
             {
@@ -113,9 +113,8 @@ class Peripheral(wiring.Component):
         wiring.connect(m, core.o, lossless.from_core)
 
         # A word that the core has been offered is never withdrawn.
-        m.d.sync += self._offering.eq(core.i.valid & ~core.i.ready)
-        admitted = self._offering | ~self._stop
-        word = self.i.payload.word
+        admitted, word = self._admitted, self.i.payload.word
+        m.d.sync += admitted.eq(core.i.valid & ~core.i.ready | ~self._stop)
         m.d.comb += [
             lossless.i.payload.eq(word),
             lossless.i.payload.learn.eq(word.learn & self._control.learn),
@@ -147,7 +146,7 @@ class Peripheral(wiring.Component):
         m.d.sync += [port.start.eq(0), self.core.forget.eq(0)]
         # A reset cannot stop a ring, so it lasts until the ring is back in its place.
         m.d.sync += self._core_reset.eq(port.busy & ResetSignal("core"))
-        resting = self._stop & ~self._offering & self.core.idle & ~port.busy
+        resting = self._stop & ~self._admitted & self.core.idle & ~port.busy
         rested = registered(m, resting, "rested")
         with m.FSM():
             with m.State("wait"):
