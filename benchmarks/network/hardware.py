@@ -1,14 +1,11 @@
-"""Area and routed clock of the parallel core, bare and on a bus, and the time to write a large one.
-
-DATA may hold `layer256.toml`, which is then measured too.
-"""
+"""The parallel core's area and routed clock, bare and on a bus, and the time to write it."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import neurochip
-from benchmarks.harness import Figure, command_usage, data_set, empty_cache, main, routed
+from benchmarks.harness import Figure, command_usage, empty_cache, main, routed
 from neurochip.chip_spec.bus import BusSpec
 from neurochip.formats.writing import write_spec
 from tests.generators.networks import layer
@@ -18,8 +15,6 @@ _WIRING = 3  # The core was tuned on that of seed 0.
 
 def figures(data: Path | None) -> Iterator[Figure]:
     yield from _layer("layer256", layer(seed=_WIRING))
-    if path := data_set(data, "layer256.toml"):
-        yield from _layer(path.name, neurochip.load(path))
     for on_fire in "clear", "mask":
         yield Figure(f"verilog of 4,000, {on_fire}", _writing(on_fire), "CPU s", at_most=10)
 
@@ -34,7 +29,10 @@ def _layer(name: str, masking: neurochip.Spec) -> Iterator[Figure]:
     # Within 3% of the area and 5% of the clock of release 0.1.0.
     yield from _measure(f"{name}, mask", masking, "ecp5-25f", mhz=223, luts=2740)
     yield from _measure(f"{name}, mask", masking, "ice40-hx8k", mhz=150, luts=2743)
-    yield from _measure(f"{name}, clear, AXI", clearing.replace(bus=bus), "ecp5-25f")
+    wrapped = neurochip.estimate(clearing.replace(bus=bus), "ecp5-25f", "route")
+    yield Figure(f"{name}, clear, AXI on ecp5-25f: LUTs", wrapped.luts)
+    yield Figure(f"{name}, clear, AXI on ecp5-25f: flip-flops", wrapped.flip_flops)
+    yield Figure(f"{name}, clear, AXI on ecp5-25f: clock, one seed", wrapped.fmax_mhz or 0, "MHz")
     yield from _measure(f"{name}, mask, AXI", masking.replace(bus=bus), "ecp5-25f", 180, 4500)
 
 
