@@ -28,6 +28,8 @@ from neurochip.toolchain.tools import run_yosys
 from neurochip.toolchain.verilog import to_verilog
 
 MUTANTS, SEED = 200, 4001
+_LATER_SEEDS = {"layer": 4002, "links": 4002}
+"""These chips were changed with the mutants of `SEED` in view."""
 SPECS = Path(__file__).with_name("mutation_specs")
 
 # CXXRTL cannot run a broken clock pin, and these pins of a read port are placeholders. At Q,
@@ -129,16 +131,15 @@ def score(kind: str, mutants: Mutants) -> Figure:
     return Figure(f"{kind} ({counts})", 100 * caught / (caught + len(escaped)), "%", at_least=97)
 
 
-def figures(data: Path | None, seed: int = SEED, only: Sequence[str] = ()) -> Iterator[Figure]:
-    yield Figure("seed of the draw", seed)
+def figures(data: Path | None, seed: int = 0, only: Sequence[str] = ()) -> Iterator[Figure]:
     for kind, (spec, instance) in cores().items():
         if kind in only or not only:
-            yield score(kind, Mutants(spec, instance, seed))
+            yield score(kind, Mutants(spec, instance, seed or _LATER_SEEDS.get(kind, SEED)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=list(cores()), default=())
     for figure in figures(None, **vars(parser.parse_args())):
         print(figure, flush=True)
