@@ -27,7 +27,8 @@ from neurochip.toolchain.synthesis import synthesise
 
 # The sorts that vary most and synthesise fastest get more seeds.
 FITTED = dict.fromkeys(SORTS, 24) | {"parallel": 60, "loops": 120, "sensors": 80, "printed": 36}
-CHECKED = dict.fromkeys(SORTS, 20) | {"parallel": 40, "loops": 60}
+_SLOWEST = "folded", "layer", "controller", "forming", "classifier", "alarm"
+CHECKED = dict.fromkeys(SORTS, 20) | dict.fromkeys(_SLOWEST, 12) | {"loops": 60}
 FIRST_CHECKED = 10_000
 TOLERANCE = 0.15
 

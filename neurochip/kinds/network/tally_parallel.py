@@ -57,8 +57,8 @@ def _count_control(
     entries = len({index // INPUTS_A_REGION for index in [*shifted, len(network.inputs) - 1]})
     regions = groups(len(network.neurons), NEURONS_A_REGION)
     copies = regions * (4 + (network.leak_period > 0)) + 5 * len(plan.leading_regions)
-    held = 6 + len(read) + copies + 2 * entries + forgetting
-    tally.add("parallel.control", 7 + counting + bool(plan.leading), held)
+    held = 11 - bool(plan.leading) + len(read) + copies + 2 * entries + forgetting
+    tally.add("parallel.control", 9 + counting + 2 * bool(plan.leading), held)
     tally.add("parallel.regions", regions * counting + (forgetting - 1) * (tally.family == "ecp5"))
 
 
@@ -160,6 +160,7 @@ class _Logic:
         if depth:
             trained = 1 + _compared(code, neuron.train_at - 1) if neuron.train_at else 0
             add("parallel.outputs", gate_luts(1 + trained + (neuron.gate is not None)))
+        add("parallel.leading_flushes", 0.7)
         if counts:
             self._count(neuron, code, 1)
 
