@@ -5,14 +5,14 @@ from amaranth import Const, Module
 from amaranth.sim import Simulator
 
 import neurochip
-from neurochip.rtl.encoder.levels.channels import at_least
+from neurochip.rtl.lib.logic import reaches
 from tests.generators.series import random_table
 
 
 def test_gates_compare_as_numbers_do():
     async def bench(context):
-        for constant in range(32):
-            met = [context.get(at_least(Const(value, 5), constant)) for value in range(32)]
+        for constant in range(34):
+            met = [context.get(reaches(Const(value, 5), constant)) for value in range(32)]
             assert met == [value >= constant for value in range(32)]
 
     simulator = Simulator(Module())

@@ -1,15 +1,15 @@
 """Each channel's running mean, its slopes and their thresholds."""
 
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from neurochip.chip_spec.encoder.levels.plan import LevelsPlan
 from neurochip.rtl.lib.block import Block
 from neurochip.rtl.lib.layouts import shape_of
-from neurochip.rtl.lib.logic import registered
+from neurochip.rtl.lib.logic import reaches, registered
 
 
 class Channels(Block):
@@ -69,24 +69,7 @@ class Channels(Block):
                 measures[channel, lag] = Cat(slope[:-1], ~slope[-1])
         m.d.comb += self.pulses.eq(
             Cat(
-                at_least(measures[channel, lag], code + zero * bool(lag))
+                reaches(measures[channel, lag], code + zero * bool(lag))
                 for _, channel, lag, code in table.comparisons
             )
         )
-
-
-def at_least(value: Value, constant: int) -> Value:
-    """`value >= constant` in gates: a third of the cells of the carry chain that `>=` becomes.
-
-    From the low end up, the value needs all the bits of a run of ones in the constant, and any bit
-    in a run of zeros settles it.
-    """
-    met: Value | None = None
-    for one, run in groupby(range(len(value)), key=lambda bit: constant >> bit & 1):
-        low, *more = run
-        bits = value[low : low + len(more) + 1]
-        if one:
-            met = bits.all() if met is None else Cat(met, bits).all()
-        elif met is not None:
-            met = Cat(met, bits).any()
-    return Const(1) if met is None else met
