@@ -1,5 +1,6 @@
 """Times a feature through the command line and Python, at a usual size and at ten times that."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
@@ -62,4 +63,5 @@ def growth(
 
 def _call_seconds(feature: Feature, afresh: Callable[[], None]) -> float:
     afresh()
+    gc.collect()  # Or a short call may pay for the garbage of all those before it.
     return cpu_seconds(feature.call, repeats=1)
