@@ -27,7 +27,7 @@ def latencies(plan: ChipPlan, trace: Traffic) -> np.ndarray:
 
 def _faults(plan: ChipPlan, trace: Traffic, expected: Words, words: int) -> Iterator[Mismatch]:
     ends = plan.result_ends(trace.payloads)
-    whole = min(len(ends), words)
+    whole = min(len(ends), len(trace.taken_at), words)  # No other result has a word to go by.
     if trace.fault:
         yield Mismatch(min(whole, max(words - 1, 0)), *trace.fault)
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 
 import neurochip
 from neurochip.golden_model.chain import model_of
-from neurochip.sim.stimulus import Control, default_stimulus
+from neurochip.sim.stimulus import Control, Preset, default_stimulus, overlaid
 from tests.generators.automaton_cases import automata, spec_of
 
 FIELDS = "predicted", "best", "support", "surprise", "alarm"
@@ -45,12 +45,18 @@ def assert_same(got, expected):
 def test_the_fast_model_follows_the_reference(spec):
     fast, reference = model_of(spec), model_of(spec, part="reference")
     script, reply = default_stimulus(spec, 400, np.random.default_rng(spec.seed)), None
-    for _ in range(16):  # Up to the stimulus's last batch, through resets and `forget`.
+    for _ in range(
+        16 + 2 * (spec.automaton.weight_max > 1)
+    ):  # Up to the stimulus's last batch, through resets and `forget`.
         step = script.send(reply)
         if step is Control.STATE:
             reply = fast.state()
             assert_same(reply["automaton"], reference.state()["automaton"])
             reference = model_of(spec, reply, "reference")
+        elif isinstance(step, Preset):
+            reply, state = True, overlaid(fast.state(), step.state)
+            for model in fast, reference:
+                model.restore(state)
         elif isinstance(step, Control):
             reply = None
             for model in fast, reference:

@@ -56,7 +56,7 @@ def test_cores_with_ram_run_in_verilator(name):
         ("assign spikes = ", "assign spikes = ~", "icarus", r"spikes\[a_then_b\] is 1 .* 0"),
         ("assign spikes = ", "assign spikes = ~", "cxxrtl", r"spikes\[a_then_b\] is 1 .* 0"),
         ("assign spikes = .*;", "assign spikes = 1'bx;", "icarus", "o_payload is X"),
-        ("assign done = .*;", "assign done = ticks[1];", "icarus", "latency of o_valid is 3"),
+        ("assign done = .*;", "assign done = ticks[2];", "icarus", "latency of o_valid is 3"),
         ("assign done = .*;", "assign done = 0;", "icarus", "o_valid is 0"),
         ("assign ready = .*;", "assign ready = 0;", "cxxrtl", "i_ready is 0"),
         (r"= forget \?", "= 1'b0 ?", "icarus", r"the state network.counts\[0\] is 2 .* 0"),

@@ -130,7 +130,9 @@ def _count_histories(tally: Tally, plan: FoldedPlan, readings: list[list[_Readin
         reads = [port.used * (earlier_lanes + port.taps(sizes)) for port in ports]
         rows = [1 << port.source.bit_count() for port in ports]
         if name == "history" and sizes.feedback:
-            reads, rows = [*reads, earlier_lanes + kept - 1], [*rows, sizes.slots]
+            # The port that shifts a row stays, even if no synapse reads what it shifts.
+            shifted = max(kept, min(sizes.history_bits, 2)) - 1
+            reads, rows = [*reads, earlier_lanes + shifted], [*rows, sizes.slots]
         elif name == "history":
             reads[0], rows[0] = max(reads[0], kept - 1), sizes.slots
         count_ram(tally, plan.ram(name), reads=reads, rows_read=rows, twin=name != "history")
