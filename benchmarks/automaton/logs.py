@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import neurochip
-from benchmarks.harness import Figure, example, main
+from benchmarks.harness import Figure, example, main, routed
 from neurochip.chip_spec.files import read_lines
 from neurochip.flow.verification import file_stimulus
 
@@ -67,10 +67,10 @@ def cross_validate(
 
 def figures(data: Path | None) -> Iterator[Figure]:
     spec = example("logs")
-    cost = neurochip.estimate(spec, "ice40-up5k", "route")
+    cost, clock = routed(spec, "ice40-up5k")
     yield Figure("logs, UP5K: logic cells", cost.logic_cells or 0, at_most=5280)
     yield Figure("logs, UP5K: RAM blocks", cost.ram_blocks, at_most=30)
-    yield Figure("logs, UP5K: routed clock, one seed", cost.fmax_mhz or 0, "MHz")
+    yield Figure("logs, UP5K: routed clock", clock, "MHz")
     if data is None:
         return
     files = data / "hdfs_train", data / "hdfs_test_abnormal"
