@@ -13,7 +13,8 @@ _BLOCK_ROWS = 128  # Yosys reads an `initial` block in quadratic time.
 _SHORTEST_LOOP = 4
 # Row 0 stays: it may override a value that only keeps Yosys from narrowing the memory.
 _ZERO_ROW = re.compile(
-    r"^ +(?:initial )?(?:for \(.*\)\s+\w+\[k\]|\w+\[[1-9]\d*\])\s+=\s+\d+'[hb]0+;\n", re.MULTILINE
+    r"^ +(?:initial )?(?:for \(.*\)\s+)?\w+\[[1-9]\d*(?:\s+\+\s+k)?\]\s+=\s+\d+'[hb]0+;\n",
+    re.MULTILINE,
 )
 
 
@@ -54,8 +55,9 @@ def ram_lines(name: str, ram: Any) -> Iterator[str]:
             if len(alike := list(group)) < _SHORTEST_LOOP:
                 lines += [row(place, value) for place in alike]
             else:
-                loop = f"for ({ROW} = {alike[0]}; {ROW} <= {alike[-1]}; {ROW} = {ROW} + 1)"
-                lines.append(f"{loop} {row(ROW, value)}")
+                # From 0, as Yosys 0.72 refuses a loop whose variable passes 4,000, however short.
+                loop = f"for ({ROW} = 0; {ROW} < {len(alike)}; {ROW} = {ROW} + 1)"
+                lines.append(f"{loop} {row(f'{alike[0]} + {ROW}', value)}")
         if len(lines) == 1:
             yield f"initial {lines[0]}"
         else:

@@ -11,6 +11,7 @@ import pytest
 import neurochip
 from neurochip.toolchain.export import export_top
 from neurochip.toolchain.hierarchy import declarations
+from neurochip.toolchain.ram_text import without_zero_rows
 from tests.generators.samples import SMALL, network, write_pair
 from tests.generators.tiny_specs import tiny
 
@@ -91,3 +92,11 @@ def test_a_file_saved_by_a_windows_editor_is_read_alike(cli, tmp_path):
     path.write_bytes(text.encode("utf-8-sig"))
     found = cli("cosim", "chip.toml", "--verilog", path, "--ticks", 200, "--json").json
     assert found["passed"] and found["coverage"]["state comparisons"]
+
+
+def test_loops_over_a_deep_ram_stay_short_and_the_blank_ones_can_be_dropped():
+    table = {"alphabet": 2, "taps": [{"span": 14, "rows": 8192}]}
+    text = export_top(neurochip.parse({"name": "deep", "automaton": table})).text
+    ends = [int(end) for end in re.findall(r"for \(k = \d+; k <=? (\d+)", text)]
+    assert sum(ends) > 8000 and max(ends) <= 4000
+    assert "for (k" not in without_zero_rows(text)
