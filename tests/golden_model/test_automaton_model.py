@@ -45,9 +45,8 @@ def assert_same(got, expected):
 def test_the_fast_model_follows_the_reference(spec):
     fast, reference = model_of(spec), model_of(spec, part="reference")
     script, reply = default_stimulus(spec, 400, np.random.default_rng(spec.seed)), None
-    for _ in range(
-        16 + 2 * (spec.automaton.weight_max > 1)
-    ):  # Up to the stimulus's last batch, through resets and `forget`.
+    presets = 2 if spec.automaton.weight_max > 1 else 0
+    for _ in range(16 + presets):  # Up to the stimulus's last batch, through resets and `forget`.
         step = script.send(reply)
         if step is Control.STATE:
             reply = fast.state()
