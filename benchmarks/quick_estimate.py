@@ -27,9 +27,9 @@ from neurochip.toolchain.synthesis import synthesise
 
 # The sorts that vary most and synthesise fastest get more seeds.
 FITTED = dict.fromkeys(SORTS, 24) | {"parallel": 60, "loops": 120, "sensors": 80, "printed": 36}
-_SLOWEST = "folded", "layer", "controller", "forming", "classifier", "alarm"
+_SLOWEST = "folded", "layer", "controller", "forming", "classifier"
 CHECKED = dict.fromkeys(SORTS, 20) | dict.fromkeys(_SLOWEST, 12) | {"loops": 60}
-FIRST_CHECKED = 10_000
+FIRST_CHECKED = 30_000
 TOLERANCE = 0.15
 
 # How far a design's count is expected to stray, and a part's: in all families, and in one alone.

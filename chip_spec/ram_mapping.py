@@ -19,7 +19,7 @@ class Mode(NamedTuple):
     byte: int
 
 
-MODES = {  # Narrowest first: of two blocks at one price, Yosys takes that.
+MODES = {  # In Yosys's order: of two at one price, it takes the first.
     "ice40": [Mode("block", 64, 4096 // width, width, 1) for width in (2, 4, 8, 16)],
     "ecp5": [
         Mode("lut", 4, 16, 4, 4),
@@ -46,11 +46,15 @@ class Geometry(NamedTuple):
         """The primitive that it goes to, or `None` for logic."""
         modes = [m for m in MODES[family] if self.style in ("auto", m.kind)]
         mode = min((m for m in modes if m.kind == "block" or not self.rom), key=self._price)
-        as_logic = self.width * self.depth * (_ROM_BIT_PRICE if self.rom else 1)
+        as_logic = int(self.width * self.depth * (_ROM_BIT_PRICE if self.rom else 1))
         return None if self.style == "auto" and as_logic <= self._price(mode) else mode
 
     def banks(self, mode: Mode) -> int:
         return -(-self.depth // mode.depth)
+
+    def banks_read(self, mode: Mode, zero_address: int) -> list[int]:
+        """`zero_address` is a mask of the bits of the read address that are always 0."""
+        return [bank for bank in range(self.banks(mode)) if not bank * mode.depth & zero_address]
 
     def stride(self, mode: Mode) -> int:
         """The columns of a primitive from the start of one bank to that of the next."""
@@ -60,8 +64,9 @@ class Geometry(NamedTuple):
         """The primitives of one copy."""
         return -(-self.banks(mode) * self.stride(mode) // mode.width)
 
-    def _price(self, mode: Mode) -> float:
+    def _price(self, mode: Mode) -> int:
+        """Yosys drops the fraction of the best price so far, so half a point wins nothing."""
         banks = self.banks(mode)
         port = self.cells(mode) * mode.price + (banks - 1) * self.width / 2 + 2
         port += _COLLISION_PRICE * (self.reads_old and mode.kind == "block")
-        return self.read_ports * port + (banks / 2 if banks > 1 and not self.rom else 0)
+        return int(self.read_ports * port + (banks / 2 if banks > 1 and not self.rom else 0))

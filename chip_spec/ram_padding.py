@@ -40,19 +40,25 @@ def padded(geometry: Geometry, init: Sequence[int]) -> Padded:
         varying |= row ^ rows[0]
     # A ROM may as well lose its constant columns, since it is known now which they are.
     kept = geometry._replace(width=varying.bit_count()) if geometry.rom else geometry
-    if geometry.style == "lut" or not kept.width or kept.mode("ice40") is None:
+    if (filled := padding_of(kept, has_contents=any(rows))) is None:
         return Padded(width, rows)
-    filled = fill(kept)
-    if not any(rows) and _more_blocks(filled, kept, MODES):
-        return Padded(width, rows)  # A bitstream has zeros for undefined bits.
     spare = filled.width - kept.width
     first_pinned = 0 if any(rows) and not geometry.rom else width
     rows += rows[:1] * (filled.depth - len(rows))
     return Padded(width + spare, rows, (1 << width + spare) - (1 << first_pinned))
 
 
+def padding_of(geometry: Geometry, *, has_contents: bool) -> Geometry | None:
+    """What the memory is padded to, or `None` if it is left alone and unpinned."""
+    if geometry.style == "lut" or not geometry.width or geometry.mode("ice40") is None:
+        return None
+    filled = _fill(geometry)
+    # A bitstream has zeros for undefined bits, so only contents are worth a block of padding.
+    return filled if has_contents or not _more_blocks(filled, geometry, MODES) else None
+
+
 @cache
-def fill(geometry: Geometry) -> Geometry:
+def _fill(geometry: Geometry) -> Geometry:
     """The padding that takes the fewest more blocks, and then the fewest bits."""
     widths = range(geometry.width, geometry.width + _WORD_BITS)
     depths = {geometry.depth + -geometry.depth % step for step in _DEPTH_STEPS}
@@ -82,13 +88,13 @@ def _more_blocks(filled: Geometry, plain: Geometry, families: Iterable[str]) -> 
     return sum(max(after - before, 0) for after, before in counts)
 
 
-def blocks_of(geometry: Geometry, family: str, columns_read: int) -> int:
+def blocks_of(geometry: Geometry, family: str, columns_read: int, zero_address: int = 0) -> int:
     """Synthesis drops a block that nothing reads."""
     mode = geometry.mode(family)
     if mode is None or mode.kind != "block":
         return 0
     blocks: set[int] = set()
-    for bank in range(geometry.banks(mode)):
+    for bank in geometry.banks_read(mode, zero_address):
         low = bank * geometry.stride(mode)
         blocks.update(range(low // mode.width, (low + columns_read - 1) // mode.width + 1))
     return len(blocks)

@@ -49,6 +49,20 @@ def test_near_synthesis(make, device):
     assert (guess.fits, guess.dsp_blocks) == (truth.fits, truth.dsp_blocks)
 
 
+@pytest.mark.parametrize(
+    "automaton",
+    [
+        {"alphabet": 34, "delays": 1, "weight_max": 2},
+        {"alphabet": 8, "weight_max": 15, "taps": [{"span": 3, "rows": 1300}], "ram": "block"},
+    ],
+    ids=["padding makes LUT RAM cheaper", "more rows than the span can name"],
+)
+def test_a_taps_ram_blocks_are_those_of_synthesis(automaton):
+    spec = neurochip.parse({"name": "memory", "automaton": automaton})
+    guess, truth = (neurochip.estimate(spec, "ecp5-25f", method) for method in ("quick", "synth"))
+    assert guess.ram_blocks == truth.ram_blocks
+
+
 @pytest.mark.parametrize("sort", SORTS)
 def test_every_random_spec_gets_an_estimate_with_the_cores_timing(sort):
     for seed in range(4):
@@ -112,6 +126,7 @@ def test_refusals(table, device, cause):
         ("ice40", 17, 256, "auto", 2),
         ("ice40", 4, 1024, "auto", 1),
         ("ecp5", 32, 32, "auto", 0),
+        ("ecp5", 95, 41, "auto", 0),
         ("ecp5", 37, 512, "auto", 2),
     ],
 )

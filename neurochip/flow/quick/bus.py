@@ -22,14 +22,14 @@ def count_bus(tally: Tally, plan: ChipPlan, bus: BusSpec) -> None:
 
     credits = full_rate_credits(plan.latency_cycles, plan.spacing_cycles) if streams else 2
     words = max(credits * plan.packet_words, 3)
-    count_ram(tally, RamStore("queue", plan.result.size, words - 1), reads_old=True)
+    count_ram(tally, RamStore("queue", plan.result.size, words - 1), reads_old=True, padded=False)
     tally.add("bus.queue", 6 * levels(words) + 2 * credits, 4 * levels(words) + credits)
 
     if bus.own_clock:
         for bits in plan.word.size + 1, plan.result.size + 1:
-            count_ram(tally, RamStore("crossing", bits, STREAM_DEPTH))
+            count_ram(tally, RamStore("crossing", bits, STREAM_DEPTH), padded=False)
         for bits in _LANE + 5, _LANE + 1:  # Register requests and their responses.
-            count_ram(tally, RamStore("crossing", bits, 2))
+            count_ram(tally, RamStore("crossing", bits, 2), padded=False)
         tally.add("bus.crossing", 140, 130)
 
 

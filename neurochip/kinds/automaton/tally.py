@@ -61,6 +61,14 @@ def _own_row_bits(plan: AutomatonPlan) -> list[list[int]]:
     return own
 
 
+def _unreached_rows(plan: AutomatonPlan, k: int) -> int:
+    """The bits of tap k's address that stay 0, if it has more rows than its span can name."""
+    automaton = plan.automaton
+    added = plan.slices > 1 and automaton.tap_rows[k].bit_count() > 1
+    named = len(automaton.hash_keys[k])
+    return 0 if added or automaton.age_every else (1 << plan.row_bits[k]) - 1 >> named << named
+
+
 def _count_delay_line(tally: Tally, plan: AutomatonPlan, own: list[list[int]]) -> None:
     automaton, history = plan.automaton, plan.registers("history")
     # With boundaries every entry is filled. Otherwise each tap asks that of its first one.
@@ -84,7 +92,8 @@ def _count_weights(tally: Tally, plan: AutomatonPlan, own: list[list[int]]) -> N
     steps = (automaton.reward < automaton.weight_max) + lowers
     tally.add("automaton.lanes", 1.3 * plan.lanes * (1 + error), plan.lanes * (2 + error))
     for k, rows in enumerate(automaton.tap_rows):
-        count_ram(tally, ram := plan.ram(f"tap{k}"))
+        zero_address = 0 if tally.access else _unreached_rows(plan, k)
+        count_ram(tally, ram := plan.ram(f"tap{k}"), zero_address=zero_address)
         width, forwards = ram.width, ram.forward
         shared = (plan.row_bits[k] - len(own[k])) * (plan.slices == 1 or rows.bit_count() == 1)
         address = max(levels(ram.depth), 1) - shared
