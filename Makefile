@@ -4,7 +4,7 @@ VENV := .venv
 SPHINX := $(VENV)/bin/sphinx-build --quiet --fresh-env --fail-on-warning
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/verilator/bin:$(PATH)
 
-.PHONY: demo test lint docs reference benchmarks icarus compiler riscv verilator libpython simulator clean
+.PHONY: demo test lint docs reference benchmarks icarus compiler riscv sox verilator libpython simulator clean
 
 demo: $(VENV)/user simulator
 	$(VENV)/bin/neurochip new word demo
@@ -35,7 +35,7 @@ build/reference: $(VENV)/developer
 	$(SPHINX) -b markdown -d build/doctrees/reference docs/reference/source $@
 
 # DATA is the folder with the public data sets; see docs/performance.md.
-benchmarks: $(VENV)/developer libpython icarus compiler verilator
+benchmarks: $(VENV)/developer libpython icarus compiler sox verilator
 	$(VENV)/bin/python -m benchmarks $(DATA)
 
 # Not bin/python: a `venv` that fails for want of ensurepip leaves that behind.
@@ -51,7 +51,7 @@ $(VENV)/developer: pyproject.toml setup.py constraints.txt | $(VENV)/bin/pip
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/user
 
-icarus compiler riscv verilator:
+icarus compiler riscv sox verilator:
 	@sh scripts/install-tool.sh $@
 
 libpython simulator: | $(VENV)/user

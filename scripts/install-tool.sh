@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs python, libpython, icarus, simulator, compiler, riscv or verilator if it is missing.
+# Installs python, libpython, icarus, simulator, compiler, riscv, sox or verilator if it is missing.
 set -eu
 
 PYTHON=${PYTHON:-python3}
@@ -71,6 +71,8 @@ need_riscv() {
     install_package gcc-riscv64-unknown-elf gcc-riscv64-linux-gnu riscv64-elf-gcc riscv64-elf-gcc
 }
 
+need_sox() { has sox || install_package sox sox sox sox; }
+
 # Some Pythons have no shared library to install. CXXRTL needs none.
 need_simulator() {
   if ! { need_libpython && "$PYTHON" -m find_libpython >/dev/null 2>&1 && need_icarus; }; then
@@ -102,6 +104,6 @@ install_verilator() {
 
 tool=$1
 case $tool in
-  python | libpython | icarus | simulator | compiler | riscv) "need_$tool" ;;
+  python | libpython | icarus | simulator | compiler | riscv | sox) "need_$tool" ;;
   verilator) has_verilator || install_verilator ;;
 esac
