@@ -15,6 +15,7 @@ _EVAL = re.compile(
 )
 _LOCAL = re.compile(r"^\tvalue<\d+> \w+;\n", re.MULTILINE)
 _STATEMENT = re.compile(r"\t.*\n(?:\t[\t}].*\n)*")
+_TEMPORARY = re.compile(r"\btmp_\d+\b")
 _COMMIT = re.compile(r"if \((?!memory_)(\w+)\.commit\(observer\)\) changed = true;")
 
 
@@ -37,10 +38,15 @@ def quickened(design: str) -> str:
 
 
 def _parts(body: str) -> Iterator[str]:
-    part, size = "", 0
-    for statement in _STATEMENT.findall(body):
+    """A temporary, such as a memory's index, is local to its part, so no cut comes in its life."""
+    statements = _STATEMENT.findall(body)
+    temporaries = [_TEMPORARY.findall(statement) for statement in statements]
+    last_use = {name: at for at, names in enumerate(temporaries) for name in names}
+    part, size, alive_until = "", 0, 0
+    for at, statement in enumerate(statements):
         part, size = part + statement, size + statement.count("<")
-        if size > _TEMPLATES_A_PART:
+        alive_until = max([alive_until, *(last_use[name] for name in temporaries[at])])
+        if size > _TEMPLATES_A_PART and at >= alive_until:
             yield part
             part, size = "", 0
     yield part
