@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import ClassVar, Literal, NamedTuple
 
 from neurochip.chip_spec.words import lanes, levels
@@ -20,6 +20,8 @@ RING_LANES, RING_BITS = 1 << RING_ADDRESS_BITS, 128
 """The most addresses and flip-flops in a ring. Longer rings save logic, and cost time and clock."""
 TURN_CYCLES = 2 * RING_LANES + RING_BITS + 4
 """The most clocks that rings add to an access."""
+MOST_READ_PORTS = 8
+"""Of one Verilog memory. For ECP5 and Xilinx, each more triples what Yosys needs to map it."""
 
 
 def identifier(text: str) -> str:
@@ -124,6 +126,12 @@ class RamStore:
             f"{name}_from_bit_{low}" if step < self.width else name: slice(low, low + step)
             for low in range(0, self.width, step)
         }
+
+    def copies(self, name: str) -> dict[str, slice]:
+        """The memories that hold one of the `slices` alike, and the read ports that each serves."""
+        count = -(-self.read_ports // MOST_READ_PORTS)
+        bounds = pairwise(self.read_ports * index // count for index in range(count + 1))
+        return {f"{name}_from_port_{low}" if low else name: slice(low, end) for low, end in bounds}
 
 
 Store = RegisterStore | RamStore

@@ -41,7 +41,8 @@ def cells_of(plan: ChipPlan, rows: Mapping[str, Rows]) -> Iterator[tuple[Cell, b
             values = rows[stage][store.name]
             if isinstance(store, RamStore):
                 for name, bits in store.slices.items():
-                    yield (stage, name), True, [v % (1 << bits.stop) >> bits.start for v in values]
+                    share = [value % (1 << bits.stop) >> bits.start for value in values]
+                    yield from (((stage, copy), True, share) for copy in store.copies(name))
             else:
                 for name, width, value in zip(store.row_names, store.widths, values, strict=True):
                     if width:

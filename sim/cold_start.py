@@ -95,9 +95,10 @@ class ColdBench(Bench):
     def _scramble(self) -> None:
         names = self.job.state_names or {}
         spared = {
-            names.get((stage, name))
+            names.get((stage, copy))
             for stage, store in ([] if self.job.spec.bus else self._constants)
             for name in store.slices
+            for copy in store.copies(name)
         }
         for cell in self.job.scrambled:
             if (name := " ".join((*cell.path, cell.name))) not in spared:

@@ -47,10 +47,12 @@ def cells(rams: Iterable[RamStore], family: str, kind: str) -> int:
     """The RAM blocks, or the LUT RAMs, that these take."""
     used = 0
     for ram in rams:
-        for bits in ram.slices.values():
-            part = _geometry(ram)._replace(width=len(range(ram.width)[bits]))
-            if (mode := part.mode(family)) and mode.kind == kind:
-                used += ram.read_ports * part.cells(mode)
+        for name, bits in ram.slices.items():
+            for ports in ram.copies(name).values():
+                width, reads = len(range(ram.width)[bits]), ports.stop - ports.start
+                part = _geometry(ram)._replace(width=width, read_ports=reads)
+                if (mode := part.mode(family)) and mode.kind == kind:
+                    used += reads * part.cells(mode)
     return used
 
 

@@ -154,34 +154,38 @@ class Ram(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         for name, bits in self.plan.slices.items():
-            self._slice(m, name, bits)
+            copies = {name: slice(None)} if name in self.stand_ins else self.plan.copies(name)
+            for copy, ports in copies.items():
+                self._copy(m, copy, bits, self.reads[ports])
         return m
 
-    def _memory(self, bits: slice) -> memory.Memory:
+    def _memory(self, bits: slice, read_ports: int) -> memory.Memory:
         attrs: dict[str, Any] = {"no_rw_check": 1, STORE: 1}
         if self.plan.style != "auto":
             attrs["ram_style"] = "block" if self.plan.style == "block" else "distributed"
         width = len(self.write.data[bits])
         rom = self.plan.rom and self.host is None
-        geometry = Geometry(width, max(self.plan.depth, 2), len(self.reads), self.plan.style, rom)
+        geometry = Geometry(width, max(self.plan.depth, 2), read_ports, self.plan.style, rom)
         whole = padded(geometry, [row >> bits.start & (1 << width) - 1 for row in self.plan.init])
         if whole.pinned:
             attrs[PIN_ATTRIBUTE] = f"{whole.pinned:#x}"
         return memory.Memory(shape=whole.width, depth=len(whole.rows), init=whole.rows, attrs=attrs)
 
-    def _slice(self, m: Module, name: str, bits: slice) -> None:
-        m.submodules[name] = rows = self.stand_ins.get(name) or self._memory(bits)
+    def _copy(self, m: Module, name: str, bits: slice, reads: list[Any]) -> None:
+        m.submodules[name] = rows = self.stand_ins.get(name) or self._memory(bits, len(reads))
         write = rows.write_port()
-        ports = [rows.read_port() for _ in self.reads]
+        ports = [rows.read_port() for _ in reads]
         m.d.comb += [write.addr.eq(self.write.addr), write.en.eq(self.write.en)]
         m.d.comb += write.data.eq(self.write.data[bits])
-        for read, port in zip(self.reads, ports, strict=True):
+        for read, port in zip(reads, ports, strict=True):
             m.d.comb += [port.addr.eq(read.addr), port.en.eq(read.en)]
             m.d.comb += read.data[bits].eq(self._read_data(m, port, write))
         if (host := self.host) is not None:
-            m.d.comb += host.r_data[bits].eq(ports[0].data)
+            if reads[0] is self.read:
+                m.d.comb += host.r_data[bits].eq(ports[0].data)
             with m.If(host.active):
-                m.d.comb += [ports[0].addr.eq(host.row), ports[0].en.eq(1)]
+                if reads[0] is self.read:
+                    m.d.comb += [ports[0].addr.eq(host.row), ports[0].en.eq(1)]
                 m.d.comb += [write.addr.eq(host.row), write.data.eq(host.w_data[bits])]
                 m.d.comb += write.en.eq(host.w_en)
 

@@ -38,24 +38,27 @@ def count_ram(
     """
     if store.style == "lut" and tally.family == "ice40":
         raise InputError(NO_LUT_RAM)
+    reads = reads or [store.width] * store.read_ports
     rom = store.rom and not tally.access
     has_contents = any(store.init) or (store.learned and tally.with_state)
-    for columns in store.slices.values():
+    for name, columns in store.slices.items():
         low, bits = columns.start, len(range(store.width)[columns])
         rows = [(row >> low) % (1 << bits) for row in store.init] if rom or unwritten else []
         if rom:  # It loses its constant columns.
             bits = varying(rows).bit_count()
-        used = [min(max(read - low, 0), bits) for read in reads or [store.width] * store.read_ports]
-        memory = Geometry(bits, max(store.depth, 2), len(used), store.style, rom, reads_old)
-        if padded:
-            memory = padding_of(memory, has_contents=has_contents) or memory
-        memory = memory._replace(rom=rom or unwritten)
-        if memory.rom and not (bits and memory.mode(tally.family)):
-            for _ in used:
-                tally.table("memory.table", rows, 1)
-        else:
-            reached = rows_read or [groups(memory.depth, 1 << zero_address.bit_count())] * len(used)
-            _count(tally, memory, used, reached, zero_address, twin)
+        for ports in store.copies(name).values():
+            used = [min(max(read - low, 0), bits) for read in reads[ports]]
+            memory = Geometry(bits, max(store.depth, 2), len(used), store.style, rom, reads_old)
+            if padded:
+                memory = padding_of(memory, has_contents=has_contents) or memory
+            memory = memory._replace(rom=rom or unwritten)
+            if memory.rom and not (bits and memory.mode(tally.family)):
+                for _ in used:
+                    tally.table("memory.table", rows, 1)
+            else:
+                addressed = groups(memory.depth, 1 << zero_address.bit_count())
+                reached = rows_read[ports] or [addressed] * len(used)
+                _count(tally, memory, used, reached, zero_address, twin or ports.start > 0)
 
 
 def _count(
