@@ -63,6 +63,17 @@ def test_a_taps_ram_blocks_are_those_of_synthesis(automaton):
     assert guess.ram_blocks == truth.ram_blocks
 
 
+def test_a_horizon_of_one_saves_the_flip_flops_that_synthesis_finds():
+    spec = sample("forming", 30_010)
+
+    def saved(method):
+        specs = (spec.replace(controller=spec.controller.replace(horizon=h)) for h in (1, 2))
+        short, long = (neurochip.estimate(each, "ice40-up5k", method).flip_flops for each in specs)
+        return long - short
+
+    assert saved("quick") == pytest.approx(saved("synth"), abs=3)
+
+
 @pytest.mark.parametrize("sort", SORTS)
 def test_every_random_spec_gets_an_estimate_with_the_cores_timing(sort):
     for seed in range(4):

@@ -67,17 +67,27 @@ def _count_critic(tally: Tally, plan: FormingPlan) -> None:
     controller, actions = plan.controller, plan.actions
     total, change = controller.total_bits, controller.promise_bits + 2
     target = max(controller.reward_bits, total + 1) + 1
-    sums = [target, target + 3]
-    differences = [total + 1, total + 1, target + 1, target + 1, target + 2, target + 2]
+    sums, differences = [target, target + 3], [total + 1, target + 1, target + 2]
     for bits in *sums, *differences:
         tally.adder(bits)
-    tally.add("logic.inverters", (4 * total + target) * (tally.family == "ice40"))
+    tally.add("logic.inverters", 2 * total * (tally.family == "ice40"))
     half, steps = target + 3 - controller.change_shift, controller.halvings.bit_length()
-    saturating = total + gate_luts(target + 2 - total) + (half >= change) * (change + 2)
-    held = sum(sums) + sum(differences) + 3 * total + controller.reward_bits
+    saturating = (half >= change) * (change + 2)
+    held = sum(sums) + sum(differences) + 2 * total + 1 + controller.reward_bits
     held += controller.halvings + half + min(half, change - 1) + actions * change
     luts = total * mux_luts(actions) + half * steps + saturating + controller.halvings
     tally.add("forming.critic", luts + actions * (change * controller.share + 1), held)
+    if controller.horizon > 1:
+        _count_worth(tally, total, target)
+
+
+def _count_worth(tally: Tally, total: int, target: int) -> None:
+    """What carries a step's worth backwards. A horizon of 1 discounts it to nothing."""
+    surprise, traced = target + 1, target + 2
+    for bits in total + 1, surprise, traced:
+        tally.adder(bits)
+    tally.add("logic.inverters", (2 * total + target) * (tally.family == "ice40"))
+    tally.add("forming.critic", total + gate_luts(traced - total), surprise + traced + 2 * total)
 
 
 def _count_scanner(tally: Tally, plan: FormingPlan) -> None:
