@@ -40,8 +40,9 @@ def sizes(folder: Path) -> Iterator[Figure]:
             yield Figure(f"{size:,} neurons: peak memory", peak, "MB", at_most=1000)
     growth = (seconds[100_000] - seconds[1]) / (seconds[25_000] - seconds[1])
     yield Figure("time less start-up, 100,000 over 25,000 neurons", growth, at_most=5)
-    neurochip.write_spec(neurochip.load(spec), spec)
-    time, peak = run(spec, film)
+    written = folder / "written.toml"
+    neurochip.write_spec(neurochip.load(spec), written)
+    time, peak = run(written, film)
     yield Figure("100,000 neurons written out one by one: time", time, "s")
     yield Figure("100,000 neurons written out: peak memory", peak, "MB", at_most=1000)
 
