@@ -10,6 +10,8 @@ from benchmarks.harness import EXAMPLES
 from neurochip.chip_spec.network.layering import settling_ticks
 from neurochip.formats import film as film_module
 from neurochip.formats import table
+from neurochip.golden_model.network.spikes import Spikes
+from neurochip.kinds.network.listing import events_of
 
 PAIR = """name = "pair"
 [network]
@@ -251,3 +253,11 @@ def test_a_file_plays_alike_in_hardware(cli):
     report = cli("cosim", *files, "--json").json
     assert (report["mismatches"], report["coverage"]["spikes"]) == (0, 7)
     assert cli("run", *files, "--engine", "cxxrtl").out == cli("run", *files).out
+
+
+def test_a_wide_block_is_unpacked_in_parts_that_keep_every_spike_in_order():
+    raster, rng = np.zeros((700, 40_000), np.uint8), np.random.default_rng(0)
+    raster[rng.integers(700, size=5000), rng.integers(40_000, size=5000)] = 1
+    parts = list(events_of([(1000, Spikes.of(raster))]))
+    assert len(parts) > 1
+    assert np.array_equal(np.hstack(parts).T, np.argwhere(raster) + np.array([1001, 0]))

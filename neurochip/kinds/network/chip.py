@@ -19,6 +19,8 @@ from neurochip.golden_model.network.spikes import Spikes
 from neurochip.kinds.network import playback
 from neurochip.kinds.network.quality import NetworkMeasure
 
+_SHORTEST_BLOCK = 640  # Ticks. The model pays for every neuron once a block.
+
 
 class NetworkChip(Chip):
     """A network. Its state carries over from one call to the next.
@@ -62,7 +64,7 @@ class NetworkChip(Chip):
         film = read_film(film, self.network)
         ticks = playback.running_time(film, self.network) if ticks is None else ticks
         # Spikes are packed, so a block can be longer than the number of outputs suggests.
-        width = len(self.network.output_names) // 4
+        width = min(len(self.network.output_names) // 4, BLOCK_CELLS // _SHORTEST_BLOCK)
         with tqdm(
             total=ticks, unit="tick", unit_scale=True, disable=None, leave=False, delay=1
         ) as bar:

@@ -11,6 +11,20 @@ from neurochip.formats.columns import csv_cell
 from neurochip.golden_model.network.spikes import Spikes
 
 _PIECE_SPIKES = 1 << 16
+_UNPACKED_WORDS = 1 << 18
+
+Events = Iterable[tuple[NDArray[np.intp], NDArray[np.intp]]]
+"""The ticks and the outputs of spikes, in order, some at a time."""
+
+
+def events_of(blocks: Iterable[tuple[int, Spikes]]) -> Events:
+    """Unpack the blocks of `NetworkChip.play`, a wide one in parts: all of it may be spikes."""
+    for start, spikes in blocks:
+        step = max(_UNPACKED_WORDS // spikes.shape[1], 1)
+        for word in range(0, len(spikes.words), step):
+            part = spikes.words[word : word + step]
+            rows, outputs = Spikes(part, 64 * len(part)).events()
+            yield rows + start + 64 * word + 1, outputs  # Row t is O[t+1].
 
 
 class Listing:
@@ -59,11 +73,11 @@ class Listing:
             pairs = zip(ticks.tolist(), outputs.tolist(), strict=True)
             yield "".join([f"{opening}{tick}{endings[output]}" for tick, output in pairs])
 
-    def _events(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def _events(self) -> Events:
         for start, spikes in self._blocks:
             self._ticks = start + len(spikes)
             self._totals += spikes.totals()
-            rows, outputs = spikes.events()
-            for first in range(0, len(rows), _PIECE_SPIKES):
-                piece = slice(first, first + _PIECE_SPIKES)
-                yield rows[piece] + start + 1, outputs[piece]  # Row t is O[t+1].
+            for ticks, outputs in events_of([(start, spikes)]):
+                for first in range(0, len(ticks), _PIECE_SPIKES):
+                    piece = slice(first, first + _PIECE_SPIKES)
+                    yield ticks[piece], outputs[piece]

@@ -1,6 +1,6 @@
 """A network's spikes set against the answers that it should give, a block at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,8 @@ from neurochip.chip_spec.network.spec import NetworkSpec
 from neurochip.chip_spec.spec import Spec
 from neurochip.flow.trial import Measure, Score, Trial, f1_score
 from neurochip.formats.film import Integers
-from neurochip.golden_model.network.spikes import Spikes
 from neurochip.kinds.network.answers import Answers, read_expected, read_labels
-
-Events = Iterable[tuple[Integers, Integers]]
-"""The ticks and the outputs of each block's spikes."""
+from neurochip.kinds.network.listing import Events, events_of
 
 _NAME_STRIDE = 1 << 36  # Past any tick and tolerance, so that one sorted key holds name and tick.
 _WRONG, _IGNORED = -1, -2
@@ -40,12 +37,12 @@ class NetworkMeasure(Measure):
         answers = _answers(trial, trial.test or data, network)
         meanings = _numbered(network.output_names, answers)
         if trial.labels and (meanings < 0).all():
-            taught, events = _answers(trial, data, network), _events(open_chip(spec).play(data))
+            taught, events = _answers(trial, data, network), events_of(open_chip(spec).play(data))
             meanings = _by_vote(events, len(meanings), taught, answers)
         if trial.test:
             chip.train(data)
             chip.reset()
-        events = _events(chip.play(trial.test or data, learn=not trial.test))
+        events = events_of(chip.play(trial.test or data, learn=not trial.test))
         return f1_score(*match(events, meanings, answers))
 
 
@@ -53,12 +50,6 @@ def _answers(trial: Trial, film: Path, network: NetworkSpec) -> Answers:
     if trial.expected:
         return read_expected(trial.expected, network.output_names, trial.tolerance or 0)
     return read_labels(film, trial.labels or "", network, trial.tolerance or 0)
-
-
-def _events(blocks: Iterable[tuple[int, Spikes]]) -> Events:
-    for start, spikes in blocks:
-        rows, outputs = spikes.events()
-        yield rows + start + 1, outputs  # Row t is O[t+1].
 
 
 def _numbered(names: Sequence[str], answers: Answers) -> Integers:
