@@ -40,7 +40,7 @@ _PROVE = """
 read_aiger {number}.aig; strash; lcorr; write_aiger {number}.rest.aig
 addflop; strash; pdr -T 5; write_status {number}.txt
 """
-"""The longest proofs need about a second, and a slow machine should reach the same verdicts."""
+"""Some proofs need over a second, and a slow machine should reach the same verdicts."""
 _CONSTANT_0 = re.compile(rb"aig \d+ \d+ 0 1 0\n0\n")
 """No flip-flop or gate is left. Where `lcorr` gets so far, `pdr` has no verdict."""
 
